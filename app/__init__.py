@@ -1,0 +1,1 @@
+"""The product: store, indexer, jobs, HTTP API, command line and client."""

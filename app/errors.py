@@ -1,0 +1,41 @@
+"""Every failure that a user can cause or mend. The message is one line and names the cause."""
+
+
+class SoundalikeError(Exception):
+    """Base of the tree. The command line prints the message, and the API sends it with ``status`` and ``code``."""
+
+    status = 500
+    code = "internal"
+
+
+class InvalidInputError(SoundalikeError):
+    """An argument, parameter or archive makes no sense."""
+
+    status = 422
+    code = "invalid_input"
+
+
+class AudioError(InvalidInputError):
+    """A file holds no usable audio."""
+
+    code = "unusable_audio"
+
+
+class LabelFileError(InvalidInputError):
+    """A label file cannot be read, or can be read in more than one way."""
+
+    code = "unreadable_labels"
+
+
+class TooLargeError(SoundalikeError):
+    """Input is past a documented limit."""
+
+    status = 413
+    code = "too_large"
+
+
+class NotFoundError(SoundalikeError):
+    """A library, sound, job or file does not exist."""
+
+    status = 404
+    code = "not_found"

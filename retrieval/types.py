@@ -1,0 +1,76 @@
+"""The values that cross the border of this package. Importing them loads no numerical library."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Seconds: TypeAlias = float
+Hertz: TypeAlias = int
+Array: TypeAlias = "NDArray[Any]"
+Category: TypeAlias = Literal["time-localised", "frequency-localised", "other"]
+
+
+@dataclass(frozen=True)
+class Window:
+    """The analysis of one stretch of a sound. ``data`` holds its features and segments, packed as safetensors."""
+
+    start: Seconds
+    end: Seconds
+    category: Category
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Label:
+    """A given label: on the whole sound or, with ``start`` and ``end``, on part of it."""
+
+    name: str
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+
+@dataclass(frozen=True)
+class Sound:
+    """One sound of a library. ``key`` is the caller's name for it, and never influences a result."""
+
+    key: int
+    windows: Sequence[Window]
+    labels: Sequence[Label] = ()
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What the library takes a sound to be, judged by the other sounds' labels.
+
+    ``label`` is None for "unknown". ``suspect`` marks a sound whose given label is contradicted by what it sounds
+    like; ``label`` then holds the better fit.
+    """
+
+    label: str | None
+    confidence: float | None
+    suspect: bool = False
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One place in one sound. ``channels`` holds each channel's part of ``score``."""
+
+    key: int
+    start: Seconds
+    end: Seconds
+    score: float
+    channels: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The query's category, its prospective labels with their probabilities, and the hits, best first."""
+
+    category: Category
+    labels: Sequence[tuple[str, float]]
+    hits: Sequence[Hit]
