@@ -60,7 +60,7 @@ def read_table(path: Path, columns: Columns) -> Table:
         if len(cells) > len(header) and any(cells[len(header) :]):
             if not (layout.lists and layout.labels[-1] == len(header) - 1):
                 raise LabelFileError(
-                    f"line {line} has more cells than the header; put quotation marks round text that holds {separator!r}"
+                    f"line {line} has more cells than the header; quote any text that holds {separator!r}"
                 )
             cells[len(header) - 1 :] = [";".join(cells[len(header) - 1 :])]
     return Table(layout, body)

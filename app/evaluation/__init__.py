@@ -1,0 +1,1 @@
+"""Measuring retrieval quality. ``dataset``, ``protocol`` and ``scoring`` know nothing of HTTP; ``runner`` adds it."""
