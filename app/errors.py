@@ -39,3 +39,12 @@ class NotFoundError(SoundalikeError):
 
     status = 404
     code = "not_found"
+
+
+class ServiceError(SoundalikeError):
+    """A client's call failed. ``status`` and ``code`` are the service's own, if it answered."""
+
+    def __init__(self, message: str, *, status: int = 502, code: str = "no_answer") -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
