@@ -121,7 +121,7 @@ def _draw_folds(items: Sequence[Item], sources: Sequence[str], seed: int) -> lis
     recordings.sort(key=lambda clips: (-len(clips), lot(seed, "fold", clips[0].digest)))
     of_class: list[Counter[str]] = [Counter() for _ in range(FOLDS)]
     sizes = [0] * FOLDS
-    folds = {}
+    folds: dict[str, str] = {}
     for clips in recordings:
         _, _, fold = min((sum(of_class[at][clip.label] for clip in clips), sizes[at], at) for at in range(FOLDS))
         of_class[fold].update(clip.label for clip in clips)

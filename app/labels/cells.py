@@ -1,10 +1,11 @@
 """What single cells mean: file names, lists of labels and times."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from app.errors import LabelFileError
-from app.labels.names import clean_label, label_key, visible
+from app.labels.names import clean_label, label_key
 from retrieval.types import Seconds
 
 MAX_LABEL_CHARACTERS = 500
@@ -44,7 +45,8 @@ def is_audio_name(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether a cell holds a number, or a time on a clock."""
-    return any(form.fullmatch(cell.removeprefix("-")) for form in (_PLAIN, _CLOCK, _GROUPED))
+    text = _bare_number(cell).removeprefix("-")
+    return any(form.fullmatch(text) for form in (_PLAIN, _CLOCK, _GROUPED))
 
 
 class LabelReader:
@@ -66,7 +68,7 @@ class LabelReader:
 
     def _split(self, cell: str) -> list[str]:
         if "\n" in cell:
-            raise LabelFileError(f"the label {quoted(cell)} runs over several lines; look for a stray quotation mark")
+            raise LabelFileError(f"the label {quoted(cell)} holds a line break, or follows a stray quotation mark")
         if cell in _FORMULA_ERRORS:
             raise LabelFileError(f"the label is the spreadsheet error {cell}; mend the formula")
         if printed := _PRINTED_LIST.fullmatch(cell):
@@ -87,7 +89,7 @@ class TimeReader:
         self._decimal = "," if marks == {","} else "."
 
     def __call__(self, cell: str) -> Seconds:
-        text = _without_unit(cell)
+        text = _bare_number(cell)
         if _EITHER_WAY.fullmatch(text) and text[-4] != self._decimal:
             whole, rest = text[:-4], text[-3:]
             raise LabelFileError(f"the time {text} may mean {whole}{rest} or {whole}.{rest}0; write it as one of those")
@@ -100,13 +102,13 @@ class TimeReader:
         raise LabelFileError(f"{quoted(cell)} is not a time from the start of the recording, such as 62.5 or 1:02.5")
 
 
-def _without_unit(cell: str) -> str:
-    return visible(cell.removesuffix("s"))
+def _bare_number(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).removesuffix("s").rstrip()
 
 
 def _decimal_mark(cell: str) -> str:
     """The decimal mark that a time proves its file to use, if any."""
-    text = _without_unit(cell)
+    text = _bare_number(cell)
     if _EITHER_WAY.fullmatch(text):
         return ""
     last = max(text.rfind("."), text.rfind(","))

@@ -23,7 +23,9 @@ _END = (f"(end|stop|offset){_UNIT}|tmax",)
 _FOLD = ("(cv)?fold(id|number)?",)
 _SOURCE = ("srcfile|fsid|source(file|recording|id)", "source")
 _LIST = r".*(labels|tags|categories|classes|keywords|annotations)"
+_FOLDER = (_PATH, "(sub)?(folder|dir|directory)(name|path)?")
 _RAVEN_START = "begintimes?"
+_RAVEN_MARKS = "selection|view|beginfile|beginpath|fileoffsets?"
 _NEVER_A_LABEL = (
     "|selection|view|channel|(begin|end|delta|low|high|peak|max|min|avg|center|fileoffset).*(s|hz|db|time|date|file|path)"
     "|notes?|comments?|remarks?|description|date|time|duration|split|id|licen[cs]e|url|author|recordist"
@@ -110,12 +112,13 @@ def layout_from_header(cells: Sequence[str], sample: Sequence[Sequence[str]], co
     header.set_aside(start, end, *chosen)
     file = header.named(columns.file) if columns.file else _file_column(header, sample)
     fold, source = (next(iter(header.all(role)), None) for role in (_FOLD, _SOURCE))
-    folder = None if columns.file else next((at for at in header.all((_PATH,)) if at != file), None)
-    header.set_aside(file, folder, fold, source)
+    header.set_aside(file, fold, source)
+    folder = None if columns.file else next(iter(header.all(_FOLDER)), None)
+    header.set_aside(folder)
     labels = (header.named(columns.label),) if columns.label else _label_columns(header, sample)
     if file is None and start is None:
         raise header.ask("file", "no column is known to hold file names")
-    running_times = start is not None and header.fits(start, _RAVEN_START)
+    running_times = start is not None and header.fits(start, _RAVEN_START) and header.is_raven
     return Layout(
         labels=labels,
         lists=header.fits(labels[0], _LIST),
@@ -141,7 +144,7 @@ def layout_from_data(sample: Sequence[Sequence[str]], columns: Columns) -> Layou
     if file is None:
         file = next((at for at in used if at != label and is_audio_name(sample[0][at])), None)
     rest = [at for at in used if at not in (file, label, start, end)]
-    if columns.start is None and len(rest) > 1 and all(is_number(sample[0][at]) for at in rest[:2]):
+    if columns.start is None and len(rest) > 1 and any(all(is_number(row[at]) for at in rest[:2]) for row in sample):
         start, end, *rest = rest
     if label is None and len(rest) == 1:
         label = rest[0]
@@ -161,6 +164,7 @@ class _Header:
         self.cells = cells
         self.keys = [heading_key(cell) for cell in cells]
         self.open = list(range(len(cells)))
+        self.is_raven = any(self.fits(at, _RAVEN_MARKS) for at in self.open)
 
     def set_aside(self, *positions: int | None) -> None:
         self.open = [at for at in self.open if at not in positions]
@@ -237,17 +241,18 @@ def _time_columns(header: _Header, columns: Columns) -> tuple[int | None, int | 
 
 
 def _label_columns(header: _Header, sample: Sequence[Sequence[str]]) -> tuple[int, ...]:
-    """The column with a known heading; "label 1", "label 2" and so on together; or the only column of words."""
+    """The column with a known heading; "label 1", "label 2" and so on together; or the only one that it can be."""
     found = header.all(_LABEL)
     keys = {header.keys[at] for at in found}
     if len(keys) == len(found) and len({key.rstrip("0123456789") for key in keys}) == 1:
         return tuple(found)
-    found = found or [
-        at
-        for at in header.open
-        if not header.fits(at, _NEVER_A_LABEL)
-        and not all(is_missing(row[at]) or is_number(row[at]) or is_audio_name(row[at]) for row in sample)
-    ]
+    if not found and (header.is_raven or sum(bool(header.keys[at]) for at in header.open) == 1):
+        found = [
+            at
+            for at in header.open
+            if not header.fits(at, _NEVER_A_LABEL)
+            and not all(is_missing(row[at]) or is_number(row[at]) or is_audio_name(row[at]) for row in sample)
+        ]
     label = header.only("label", found)
     if label is None:
         raise header.ask("label", "no column is known to hold labels")

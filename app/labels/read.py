@@ -87,7 +87,7 @@ def _file(cells: list[str], layout: Layout) -> str:
     """The file's name, behind its folder if a second column gives that or the whole path."""
     file, folder = _cell(cells, layout.file), _cell(cells, layout.folder)
     if "\n" in file:
-        raise LabelFileError(f"the file name {quoted(file)} runs over several lines; look for a stray quotation mark")
+        raise LabelFileError(f"the file name {quoted(file)} holds a line break, or follows a stray quotation mark")
     if not file or is_missing(folder):
         return file
     last = re.split(r"[/\\]", folder)[-1]

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import webencodings
 
 from app.errors import LabelFileError
-from app.labels.cells import is_audio_name
+from app.labels.cells import is_audio_name, is_number
 from app.labels.columns import (
     Columns,
     Layout,
@@ -132,7 +132,9 @@ def _find_start(text: str, columns: Columns) -> tuple[str, Row, bool]:
     if data is None and (columns.file or columns.start) and candidates:
         data = candidates[0]
     if data:
-        return *data, False
+        # A first row with a damaged time must be reported, not passed over as a title.
+        above = (row for separator, row in candidates if separator == data[0] and row.line < data[1].line)
+        return data[0], next((row for row in above if _is_like(row.cells, data[1].cells)), data[1]), False
     if not text.strip():
         raise LabelFileError("is empty")
     raise LabelFileError(
@@ -143,6 +145,12 @@ def _find_start(text: str, columns: Columns) -> tuple[str, Row, bool]:
 
 def _starts_data(cells: list[str]) -> bool:
     return is_data(cells) or (len(cells) > 1 and is_audio_name(cells[0]))
+
+
+def _is_like(cells: list[str], data: list[str]) -> bool:
+    """Whether a row has two or more cells, and a number in a place where a row of data has one."""
+    numbers = (is_number(cell) and is_number(other) for cell, other in zip(cells, data, strict=False))
+    return sum(map(bool, cells)) > 1 and any(numbers)
 
 
 def _is_aside(row: Row, first: Row) -> bool:

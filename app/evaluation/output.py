@@ -1,0 +1,83 @@
+"""The figures of an evaluation as a table, as JSON and as curves."""
+
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from app.errors import InvalidInputError
+from app.evaluation.scoring import CONFIDENT, Summary
+from retrieval.metrics import RECALL_LEVELS
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
+
+
+def as_table(summaries: Sequence[Summary]) -> str:
+    """One line for each share, in aligned columns."""
+    apart = _has_other_classes(summaries)
+    rows = [["unlabelled", "bull's-eye", *["known", "other"] * apart, "mAP", "P@10", "queries"]]
+    rows[0] += [f"predicted >= {CONFIDENT}", "right"]
+    for summary in summaries:
+        split = [summary.bulls_eye_known, summary.bulls_eye_other] * apart
+        means = map(_figure, [summary.bulls_eye, *split, summary.mean_average_precision, summary.precision_at_10])
+        counts = [str(summary.queries), str(summary.confident)]
+        rows.append([f"{summary.unlabelled:g}%", *means, *counts, _figure(summary.confident_accuracy)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+
+
+def as_json(summaries: Sequence[Summary], warnings: Iterable[tuple[str, str]]) -> dict[str, object]:
+    """The figures, unrounded, and what was left out of them."""
+    apart = _has_other_classes(summaries)
+    results = [
+        {
+            "unlabelled": int(summary.unlabelled) if summary.unlabelled % 1 == 0 else summary.unlabelled,
+            "bulls_eye": summary.bulls_eye,
+            **(
+                {"bulls_eye_known": summary.bulls_eye_known, "bulls_eye_other": summary.bulls_eye_other}
+                if apart
+                else {}
+            ),
+            "map": summary.mean_average_precision,
+            "precision_at_10": summary.precision_at_10,
+            "queries": summary.queries,
+            "confident_predictions": summary.confident,
+            "confident_accuracy": summary.confident_accuracy,
+            "precision_curve": summary.precision_curve,
+        }
+        for summary in summaries
+    ]
+    notes = [{"path": path, "reason": reason} for path, reason in warnings]
+    return {"results": results, "recall_levels": RECALL_LEVELS, "warnings": notes}
+
+
+def check_plot(path: Path) -> None:
+    """Refuse now, not after the evaluation, a plot that could not be drawn."""
+    if find_spec("matplotlib") is None:
+        raise InvalidInputError("--plot needs matplotlib: pip install 'soundalike[plot]'")
+    if path.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InvalidInputError(f"the name of the plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
+    if not path.parent.is_dir():
+        raise InvalidInputError(f"there is no folder {path.parent} for the plot")
+
+
+def plot(summaries: Sequence[Summary], path: Path) -> None:
+    """Draw mean interpolated precision against recall, one curve for each share."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 4.8), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    for summary in summaries:
+        name = f"{summary.unlabelled:g}% unlabelled (mAP {summary.mean_average_precision:.3f})"
+        axes.plot(RECALL_LEVELS, summary.precision_curve, marker=".", label=name)
+    axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower left")
+    figure.savefig(path)
+
+
+def _has_other_classes(summaries: Sequence[Summary]) -> bool:
+    return any(summary.bulls_eye_other is not None for summary in summaries)
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
