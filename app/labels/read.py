@@ -74,7 +74,7 @@ def _entries(table: Table, *, recording: str) -> Iterator[Entry]:
     for line, cells in table.rows:
         try:
             file = recording if layout.file is None else _file(cells, layout)
-            names = [name for at in layout.labels for name in read_names(_cell(cells, at))]
+            names = [name for at in layout.labels[: len(cells)] for name in read_names(_cell(cells, at))]
             start, end = _span(cells, layout, read_time) if names and timed else (None, None)
         except LabelFileError as error:
             raise LabelFileError(f"line {line}: {error}") from error
