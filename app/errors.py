@@ -48,3 +48,44 @@ class ServiceError(SoundalikeError):
         super().__init__(message)
         self.status = status
         self.code = code
+
+
+class ConflictError(SoundalikeError):
+    """The request is sound, but the library is in no state to answer it."""
+
+    status = 409
+    code = "conflict"
+
+
+class UnauthorisedError(SoundalikeError):
+    """The token is missing or wrong."""
+
+    status = 401
+    code = "unauthorised"
+
+
+class ForbiddenError(SoundalikeError):
+    """The token is too weak, or the request comes from or asks for a place that is not allowed."""
+
+    status = 403
+    code = "forbidden"
+
+
+class BusyError(SoundalikeError):
+    """The same request will work a little later."""
+
+    status = 503
+    code = "busy"
+
+
+class StorageError(SoundalikeError):
+    """The store or the data folder cannot be read or written."""
+
+    status = 507
+    code = "storage"
+
+
+class WorkerError(SoundalikeError):
+    """A worker process died or stalled."""
+
+    code = "worker_failed"
