@@ -1,53 +1,108 @@
-"""Open a file and stream its sound as mono blocks."""
+"""Open a file, whatever its format, and stream its sound as mono blocks at one rate."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import av
-import numpy as np
-import soxr
-
+from app.audio.mono import Mixer, Resampler
+from app.audio.packets import PacketReader
+from app.audio.reader import Reader
+from app.audio.riff import read_riff
+from app.audio.span import Span
+from app.audio.wav import open_wav
 from app.errors import AudioError, TooLargeError
 from retrieval.types import Array, Hertz, Seconds
 
-_TYPES = {"wav": "audio/wav", "flac": "audio/flac", "mp3": "audio/mpeg", "ogg": "audio/ogg", "mov": "audio/mp4"}
-_OPTIONS = {
-    "protocol_whitelist": "none",
-    "format_whitelist": "wav,w64,flac,mp3,ogg,aac,mov,matroska,asf,wv,aiff,caf",
-    "max_probe_packets": "1",
-}
+#: Read this much around a range, so that the resampler gives what it would give for the whole file.
+_MARGIN: Seconds = 0.1
+#: With less of the energy than this left after resampling, what is analysed is not what was recorded.
+_LEAST_IN_BAND = 0.01
+#: Later than any recording ends, and small enough to count in samples.
+_FOREVER: Seconds = 1e9
 
 
 class Audio:
-    def __init__(self, container: Any, rate: Hertz, start: Seconds, end: Seconds | None, limit: Seconds | None) -> None:
-        self._container, self._rate, self._start, self._end, self._limit = container, rate, start, end, limit
+    """An open sound. ``duration``, the seconds read, and ``warnings`` are known once ``blocks`` is exhausted."""
+
+    def __init__(
+        self, reader: Reader, *, rate: Hertz, start: Seconds, end: Seconds | None, max_seconds: Seconds | None
+    ) -> None:
+        self._reader, self._rate = reader, rate
+        self._start = min(start, _FOREVER)
+        self._end = _FOREVER if end is None else min(end, _FOREVER)
+        self._max_seconds = _FOREVER if max_seconds is None else max_seconds
+        self.media_type = reader.media_type
+        self.metadata = reader.metadata
         self.duration: Seconds = 0.0
         self.warnings: list[str] = []
-        self.media_type = _TYPES.get(container.format.name.split(",")[0], "application/octet-stream")
 
     def blocks(self) -> Iterator[Array]:
-        parts, rate = [], self._rate
-        try:
-            for frame in self._container.decode(audio=0):
-                data, rate = frame.to_ndarray(), frame.rate
-                scale = 1 if data.dtype.kind == "f" else np.iinfo(data.dtype).max
-                data = data if frame.format.is_planar else data.reshape(frame.samples, -1).T
-                parts.append(np.nan_to_num(data.mean(axis=0, dtype=np.float32) / scale))
-        except av.FFmpegError:
-            self.warnings.append("the file is damaged")
-        if not parts:
+        """Consecutive float32 blocks of up to about 8 s. Every sample is finite, and none is clipped."""
+        self._refuse_early_if_too_long()
+        # A whole second is a sample boundary at every rate.
+        lead = max(0, math.floor(self._start - _MARGIN))
+        first, last = (round((time - lead) * self._rate) for time in (self._start, self._end))
+        done = 0
+        for block in self._resampled(lead):
+            wanted = block[max(0, first - done) : max(0, last - done)]
+            done += len(block)
+            if len(wanted):
+                yield wanted
+        if min(done, last) <= first:
+            raise AudioError("the audio is too short to hold a sound")
+
+    def _resampled(self, lead: Seconds) -> Iterator[Array]:
+        resampler = Resampler(self._rate)
+        for samples, rate in self._mixed(lead):
+            yield resampler.resample(samples, rate)
+        yield resampler.flush()
+        self.warnings = list(self._reader.warnings)
+        if resampler.share_kept < _LEAST_IN_BAND:
+            self.warnings.append(
+                f"nearly all of its energy lies above the analysed band, which ends at {self._rate / 2000:g} kHz"
+            )
+
+    def _mixed(self, lead: Seconds) -> Iterator[tuple[Array, Hertz]]:
+        """Mono samples at the file's own rate, from ``lead`` to just past the end of the range."""
+        mixer, reached = Mixer(), 0.0
+        level: float | None = None
+        audible = False
+        for stretch in self._reader.stretches(lead):
+            reached = stretch.end
+            self.duration = max(0.0, min(reached, self._end) - self._start)
+            self._check_length(self.duration)
+            begin, first, last, stop = (
+                max(0, round((time - stretch.start) * stretch.rate))
+                for time in (lead, self._start, self._end, self._end + _MARGIN)
+            )
+            if reached > lead:
+                samples = mixer.mix(stretch.samples[:, begin:stop])
+                if not audible and len(inside := samples[first - begin : last - begin]):
+                    level = inside[0] if level is None else level
+                    audible = bool((inside != level).any())
+                yield samples, stretch.rate
+            if reached >= self._end + _MARGIN:
+                break
+        if not reached:
             raise AudioError("the file holds no audio")
-        signal = np.concatenate(parts)[
-            round(self._start * rate) : None if self._end is None else round(self._end * rate)
-        ]
-        self.duration = len(signal) / rate
-        if self._limit is not None and self.duration > self._limit:
-            raise TooLargeError(f"the audio is longer than {self._limit:g} s")
-        if not signal.any():
-            raise AudioError("the audio is silent")
-        yield soxr.resample(signal, rate, self._rate)
+        if reached <= self._start:
+            raise AudioError(f"the range starts at {self._start:g} s, but the audio ends at {reached:.2f} s")
+        if not audible:
+            whole = not self._start and reached <= self._end
+            raise AudioError("the audio is silent" if whole else "the audio is silent in that range")
+
+    def _refuse_early_if_too_long(self) -> None:
+        """If the header claims too much, look whether there really is sound past the limit."""
+        limit = self._start + self._max_seconds
+        if min(self._reader.claimed or 0, self._end) > limit:
+            for stretch in self._reader.stretches(limit):
+                self._check_length(min(stretch.end, self._end) - self._start)
+
+    def _check_length(self, seconds: Seconds) -> None:
+        if seconds > self._max_seconds + 1e-6:
+            raise TooLargeError(f"the audio is longer than the limit of {self._max_seconds:g} s")
 
 
 @contextmanager
@@ -59,10 +114,21 @@ def open_audio(
     end: Seconds | None = None,
     max_seconds: Seconds | None = None,
 ) -> Iterator[Audio]:
+    """Open a file, or the whole of a seekable file object, which is left open.
+
+    An ``end`` past the end of the sound means its end. Opening and ``Audio.blocks`` raise ``AudioError`` when there is
+    no usable sound in the range, and ``TooLargeError`` when there is more than ``max_seconds`` of it. A failure to read
+    the file passes through as ``OSError``.
+    """
+    if not start >= 0:
+        raise AudioError("the start of the range must be zero or more seconds")
+    if end is not None and not end > start:
+        raise AudioError("the end of the range must come after its start")
     with ExitStack() as stack:
-        file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
-        try:
-            container = stack.enter_context(av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace"))
-        except av.FFmpegError as error:
-            raise AudioError("the file is not audio") from error
-        yield Audio(container, rate, start, end, max_seconds)
+        span = Span(stack.enter_context(source.open("rb")) if isinstance(source, Path) else source)
+        if not span.size:
+            raise AudioError("the file is empty")
+        riff = read_riff(span)
+        reader = open_wav(riff) if riff else PacketReader(span)
+        stack.callback(reader.close)
+        yield Audio(reader, rate=rate, start=start, end=end, max_seconds=max_seconds)

@@ -2,8 +2,10 @@
 
 _FOLDERS = frozenset({"__macosx", "$recycle.bin", "system volume information", "lost+found", "@eadir", "#recycle"})
 _SYSTEM_FILES = frozenset({"icon\r", "readme", "license", "licence", "copying"})
-_SYSTEM_PREFIXES = ("._", ".ds_store", ".trash", ".spotlight-", ".fseventsd", ".temporaryitems", ".appledouble")
-_TOOL_FOLDERS = frozenset({".git", ".gitignore", ".gitattributes", ".gitkeep", ".svn", ".hg", ".localized"})
+_SYSTEM_PREFIXES = ("._", ".ds_store", ".trash-", ".spotlight-", ".fseventsd", ".temporaryitems", ".appledouble")
+_HIDDEN = frozenset(
+    {".git", ".gitignore", ".gitattributes", ".gitkeep", ".svn", ".hg", ".localized", ".trash", ".trashes"}
+)
 
 _SIDECARS = "asd pkf pk peak reapeaks reapindex sfk ovw wfm gpk lwi xmp cue m3u m3u8 pls lrc srt vtt md5 sfv sha256 ffp"
 _SESSIONS = "rpp rpp-bak ptx ptf als aup aup3 sesx cpr npr nki nkm nkc sfz exs mid midi"
@@ -18,6 +20,6 @@ def is_clutter(name: str) -> bool:
     ``name`` is a bare name or a relative POSIX path; whatever lies in a system folder is clutter too.
     """
     parts = name.casefold().rstrip("/").split("/")
-    if any(part in _FOLDERS or part in _TOOL_FOLDERS or part.startswith(_SYSTEM_PREFIXES) for part in parts):
+    if any(part in _FOLDERS or part in _HIDDEN or part.startswith(_SYSTEM_PREFIXES) for part in parts):
         return True
     return parts[-1] in _SYSTEM_FILES or parts[-1].endswith(_SUFFIXES)

@@ -1,0 +1,51 @@
+"""The only view of a file that FFmpeg is given."""
+
+import os
+from typing import BinaryIO
+
+
+class Span:
+    """A range of a file's bytes, as a nameless file with its own position.
+
+    With no name there is no extension to mislead the probe, and no folder against which to resolve a reference.
+    FFmpeg would take a failing disk for a damaged file, so a failure ends the data and ``check`` raises it afterwards.
+    """
+
+    def __init__(self, file: BinaryIO, start: int = 0, end: int | None = None) -> None:
+        self._file, self._start = file, start
+        self.size = (file.seek(0, os.SEEK_END) if end is None else end) - start
+        self._position = 0
+        self._failure: BaseException | None = None
+
+    def part(self, start: int = 0, end: int | None = None) -> "Span":
+        return Span(self._file, self._start + start, self._start + (self.size if end is None else end))
+
+    def peek(self, offset: int, count: int) -> bytes:
+        """Up to ``count`` bytes from ``offset``, leaving the position alone."""
+        if not 0 <= offset < self.size:
+            return b""
+        self._file.seek(self._start + offset)
+        return self._file.read(min(count, self.size - offset))
+
+    def read(self, count: int) -> bytes:
+        try:
+            data = self.peek(self._position, count)
+        except BaseException as failure:
+            self._failure = failure
+            return b""
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self._position, self.size)[whence & 3]
+        if not 0 <= position < 2**63:
+            return -1
+        self._position = position
+        return position
+
+    def tell(self) -> int:
+        return self._position
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
