@@ -1,0 +1,58 @@
+"""The peak resident memory of a command and of its workers, read from Linux's /proc."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Peaks:
+    """In bytes. ``worker`` is the largest of the processes that the command started."""
+
+    parent: int = 0
+    worker: int = 0
+
+
+@contextmanager
+def watch_children() -> Iterator[Peaks]:
+    """Watch the commands that run meanwhile. The kernel keeps high-water marks, so spikes between polls count."""
+    if not any(Path("/proc/self/task").glob("*/children")):
+        raise SystemExit("measuring memory needs Linux's /proc")
+    peaks, stop = Peaks(), threading.Event()
+
+    def poll() -> None:
+        while not stop.wait(0.02):
+            for command in _children(os.getpid()):
+                peaks.parent = max(peaks.parent, _high_water(command, os.getpid()))
+                for worker in _children(command):
+                    peaks.worker = max(peaks.worker, _high_water(worker, command))
+
+    thread = threading.Thread(target=poll)
+    thread.start()
+    try:
+        yield peaks
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _children(pid: int) -> list[int]:
+    with suppress(OSError):
+        return [
+            int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
+        ]
+    return []
+
+
+def _high_water(pid: int, parent: int) -> int:
+    with suppress(OSError):
+        # Until it starts its own program, a child shows its parent's memory.
+        if Path(f"/proc/{pid}/cmdline").read_bytes() == Path(f"/proc/{parent}/cmdline").read_bytes():
+            return 0
+        if found := re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
+            return 1024 * int(found[1])
+    return 0
