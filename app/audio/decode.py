@@ -6,10 +6,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from app.audio.bare import end_of_tags
 from app.audio.mono import Mixer, Resampler
 from app.audio.packets import PacketReader
 from app.audio.reader import Reader
-from app.audio.riff import read_riff
+from app.audio.riff import mend_aiff, read_riff
 from app.audio.span import Span
 from app.audio.wav import open_wav
 from app.errors import AudioError, TooLargeError
@@ -128,7 +129,7 @@ def open_audio(
         span = Span(stack.enter_context(source.open("rb")) if isinstance(source, Path) else source)
         if not span.size:
             raise AudioError("the file is empty")
-        riff = read_riff(span)
-        reader = open_wav(riff) if riff else PacketReader(span)
+        riff = read_riff(span.part(end_of_tags(span, 0)))
+        reader = open_wav(riff) if riff else PacketReader(mend_aiff(span))
         stack.callback(reader.close)
         yield Audio(reader, rate=rate, start=start, end=end, max_seconds=max_seconds)

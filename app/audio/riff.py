@@ -1,4 +1,7 @@
-"""Where the chunks of a WAV file really are, whatever its size fields say. Covers RIFF, RIFX, RF64 and BW64."""
+"""Where the chunks of a WAV file really are, whatever its size fields say. Covers RIFF, RIFX, RF64 and BW64.
+
+AIFF is built of the same chunks, and its recorders leave the same wrong sizes.
+"""
 
 import re
 import struct
@@ -43,16 +46,31 @@ def read_riff(span: Span) -> Riff | None:
     head = span.peek(0, 12)
     if head[:4] not in _ORDERS or head[8:] != b"WAVE":
         return None
-    riff = Riff(span, _ORDERS[head[:4]], {})
-    claimed_end = max(span.size, 8 + struct.unpack_from(riff.order + "I", head, 4)[0]) if head[:4] == b"RIFF" else 0
+    claimed_end = 8 + int.from_bytes(head[4:8], "little") if head[:4] == b"RIFF" else 0
+    return _walk(Riff(span, _ORDERS[head[:4]], {}), b"data", max(span.size, claimed_end))
+
+
+def mend_aiff(span: Span) -> Span:
+    """An AIFF file with its sizes enlarged to cover all its samples. Any other file is returned as it is."""
+    head = span.peek(0, 12)
+    if head[:4] != b"FORM" or head[8:] not in (b"AIFF", b"AIFC"):
+        return span
+    data = _walk(Riff(span, ">", {}), b"SSND", span.size).chunks.get(b"SSND")
+    if not data or data.size <= int.from_bytes(span.peek(data.offset - 4, 4)):
+        return span
+    sizes = {4: span.size - 8, data.offset - 4: data.size}
+    return span.patched({offset: min(size, 2**32 - 2).to_bytes(4) for offset, size in sizes.items()})
+
+
+def _walk(riff: Riff, samples: bytes, file_end: int) -> Riff:
     position = 12
     for _ in range(_MOST_CHUNKS):
         found = _chunk_after(riff, position)
         if found is None:
             break
         name, chunk = found
-        if name == b"data" and name not in riff.chunks:
-            chunk = _true_data(riff, chunk, max(span.size, claimed_end))
+        if name == samples and name not in riff.chunks:
+            chunk = _true_data(riff, chunk, file_end)
         riff.chunks.setdefault(name, chunk)
         position = chunk.end
     return riff

@@ -41,6 +41,7 @@ LAYOUTS = {
     "chunk after": wav(DATA, after=INFO),
     "cut chunk after": wav(DATA, after=INFO)[:-100],
     "tag after": wav(DATA) + b"ID3\4\0\0\0\0\x10\0" + b"x" * 2048,
+    "tag before": b"ID3\3\0\0\0\0\x10\0" + bytes(2048) + wav(DATA),
     "litter after": wav(DATA) + b"\x7f" * 30,
     "odd chunk before": wav(DATA, before=chunk(b"note", b"abc")),
     "unpadded chunk before": wav(DATA, before=chunk(b"note", b"abc")[:-1]),
@@ -81,3 +82,20 @@ def test_a_size_that_wrapped_at_4_gib():
 
     riff = read_riff(Span(Huge(), 0, len(head) + size + len(INFO)))
     assert riff.chunks[b"data"] == Chunk(len(head), size)
+
+
+@pytest.mark.parametrize("frames", [0, 1000])
+def test_an_aiff_whose_recorder_died(frames):
+    data = bytearray(encode(SAMPLES / 2**15, kind="aiff"))
+    sound = data.index(b"SSND")
+    struct.pack_into(">I", data, 4, sound + 8 + 2 * frames)
+    struct.pack_into(">I", data, data.index(b"COMM") + 10, frames)
+    struct.pack_into(">I", data, sound + 4, 8 + 2 * frames)
+    samples, audio = decode(bytes(data))
+    assert np.array_equal(samples * 2**15, SAMPLES)
+    assert audio.warnings == []
+
+
+def test_tags_after_an_aiffs_samples_are_not_sound():
+    data = encode(tone(), kind="aiff", tags={"album": "x" * 5000}, options={"write_id3v2": "1"})
+    assert decode(data)[1].duration == 1
