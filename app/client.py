@@ -74,7 +74,7 @@ class Problem(BaseModel):
 class Job(BaseModel):
     state: Literal["queued", "running", "done", "failed"]
     report: Report | None = None
-    error: Problem | str | None = None
+    error: Problem | None = None
 
 
 class _Page(BaseModel):
@@ -177,8 +177,8 @@ class Client:
             pause = min(pause * 1.5, 0.25)
         if job.state == "done" and job.report:
             return job.report
-        cause = job.error.message if isinstance(job.error, Problem) else job.error or "the service gave no reason"
-        raise ServiceError(f"the ingest failed: {cause}", code="job_failed")
+        problem = job.error or Problem(code="job_failed", message="the service gave no reason")
+        raise ServiceError(f"the ingest failed: {problem.message}", code=problem.code)
 
     def delete_library(self, library: str) -> None:
         self._call("DELETE", _path("admin", "libraries", library))

@@ -14,6 +14,7 @@ from app.labels.cells import is_missing, quoted
 from app.labels.match import labels_of, match_entries
 from app.labels.names import label_key
 from app.labels.read import Columns, Entry, read_labels
+from app.paths import content_hash
 
 FOLDS = 5
 
@@ -73,8 +74,7 @@ def load_set(folder: Path, labels: Path, *, columns: Columns | None = None, seed
             warnings.append((name, f"left out: it has {len(classes) or 'no'} labels, and scoring needs exactly one"))
             continue
         try:
-            with (folder / name).open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = content_hash(folder / name)
         except OSError as error:
             warnings.append((name, f"left out: {error.strerror}"))
             continue

@@ -12,7 +12,7 @@ from shutil import copyfileobj
 from tempfile import TemporaryDirectory
 
 from app.client import MAX_RESULTS, Client, Report
-from app.errors import ServiceError
+from app.errors import AudioError, ServiceError, TooLargeError
 from app.evaluation.dataset import Item
 from app.evaluation.protocol import Trial
 from app.evaluation.scoring import Scorer
@@ -21,7 +21,7 @@ from retrieval.types import Prediction
 BATCH_BYTES = 128 * 2**20
 BATCH_FILES = 5000
 QUERY_THREADS = 3
-_REFUSED_CLIP = (HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
+_REFUSED_CLIP = (TooLargeError.status, AudioError.status)
 
 
 def neutral_name(position: int) -> str:
@@ -32,8 +32,8 @@ def neutral_name(position: int) -> str:
 class Runner:
     """Makes a library for each trial, searches it and removes it.
 
-    ``warn`` receives a name and a reason for each sound that the service could not use, and for each library that
-    could not be removed. ``advance`` is called after each query.
+    ``warn`` receives a name and a reason for each sound that the service could not use. ``advance`` is called
+    after each query. ``leftovers`` names the libraries that the service failed to remove.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Runner:
         self._advance = advance
         self._batch_files = BATCH_FILES
         self._libraries: list[str] = []
+        self.leftovers: list[str] = []
 
     def run(self, trials: Sequence[Trial]) -> list[Scorer]:
         """Score each trial. No library outlives the call, however it ends."""
@@ -72,7 +73,7 @@ class Runner:
                 self._client.delete_library(library)
             except ServiceError as error:
                 if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-                    self._warn(library, f"this library could not be removed: {error}")
+                    self.leftovers.append(library)
             self._libraries.remove(library)
 
     def _upload(self, library: str, trial: Trial) -> None:
@@ -84,7 +85,7 @@ class Runner:
             try:
                 report = self._ingest(library, trial, batch)
             except ServiceError as error:
-                if error.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+                if error.status != TooLargeError.status and error.code != TooLargeError.code:
                     raise
                 if len(batch) > 1:
                     self._batch_files = len(batch) // 2

@@ -51,7 +51,7 @@ def test_patience_runs_out(pauses):
         (failure(404, "no such job"), 404, "code_404", "^no such job$"),
         ((503, "<html>", {"Retry-After": "soon"}), 503, "bad_answer", "answered 503"),
         ((200, [], {}), 502, "bad_answer", "does not answer like Soundalike"),
-        ((200, {"state": "failed", "error": "the disk is full"}, {}), 502, "job_failed", "the disk is full"),
+        ((200, {"state": "failed", **failure(507, "the disk is full")[1]}, {}), 502, "code_507", "the disk is full"),
     ],
 )
 def test_failures_name_their_cause(answer, status, code, message):

@@ -1,0 +1,138 @@
+"""``soundalike evaluate``: measure quality on a labelled set."""
+
+import json
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from app.client import Client
+
+evaluate = typer.Typer(help="Measure quality on a labelled set.", no_args_is_help=True)
+
+_WARNINGS_SHOWN = 10
+
+
+@evaluate.command()
+def retrieval(
+    folder: Annotated[Path, typer.Argument(help="The sounds.")],
+    labels: Annotated[
+        Path, typer.Option(metavar="FILE", help="Their true classes, with a fold column if they have folds.")
+    ],
+    columns: Annotated[str, typer.Option(help="The label file's columns, as in file=NAME,label=NAME.")] = "",
+    url: Annotated[str | None, typer.Option(help="A running service. By default a temporary one is started.")] = None,
+    token: Annotated[str | None, typer.Option(help="The admin token of the service at --url.")] = None,
+    unlabelled: Annotated[str, typer.Option(help="Percentages of each class to hide the labels of.")] = "10,50,90,100",
+    unlabelled_classes: Annotated[float, typer.Option(help="Percentage of classes to leave with no labels.")] = 0,
+    folds: Annotated[str | None, typer.Option(help="The query folds, as in 1,2,3. By default all.")] = None,
+    seed: Annotated[int, typer.Option(help="Decides which labels are hidden.")] = 0,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="The preset of the libraries.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw precision and recall curves.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Hide some labels, search each fold in the others, and print the bull's-eye score, mAP and precision at 10."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from app.evaluation import output
+    from app.evaluation.dataset import load_set
+    from app.evaluation.protocol import trials
+    from app.evaluation.runner import Runner
+    from app.evaluation.scoring import summarise
+    from app.labels.read import Columns
+
+    shares = _percentages(unlabelled)
+    if plot:
+        output.check_plot(plot)
+    labelled = load_set(folder, labels, columns=Columns.parse(columns), seed=seed)
+    query_folds = None if folds is None else _listed(folds)
+    planned = trials(labelled, unlabelled=shares, folds=query_folds, unlabelled_classes=unlabelled_classes, seed=seed)
+
+    warnings = dict.fromkeys(labelled.warnings)
+    with _exit_on_termination(), _connect(url, token) as client, Progress(console=Console(stderr=True)) as progress:
+        task = progress.add_task("Evaluating", total=sum(len(trial.queries) for trial in planned))
+        runner = Runner(
+            client,
+            preset=preset,
+            warn=lambda name, reason: warnings.setdefault((name, reason)),
+            advance=lambda: progress.advance(task),
+        )
+        try:
+            summaries = summarise(runner.run(planned))
+        finally:
+            progress.stop()
+            _warn(list(warnings), runner.leftovers if url else [])
+    typer.echo(json.dumps(output.as_json(summaries, warnings)) if as_json else output.as_table(summaries))
+    if plot:
+        output.plot(summaries, plot)
+
+
+def _listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()] or [text]
+
+
+def _percentages(text: str) -> list[float]:
+    try:
+        return [float(part.removesuffix("%")) for part in _listed(text)]
+    except ValueError:
+        raise InvalidInputError(f"--unlabelled takes percentages such as 10,50,90, not {text!r}") from None
+
+
+@contextmanager
+def _connect(url: str | None, token: str | None) -> Iterator["Client"]:
+    from app.client import Client
+    from app.evaluation.service import temporary_service
+
+    if url is None:
+        with temporary_service() as service, Client(service.url, token=service.token) as client:
+            yield client
+    else:
+        with Client(url, token=token or _own_token(url)) as client:
+            client.check_health()
+            yield client
+
+
+def _own_token(url: str) -> str:
+    """The configured token, or the one in the data folder, which is never sent to another machine."""
+    from app.client import is_local
+    from app.settings import load_settings
+    from app.tokens import token
+
+    settings = load_settings()
+    if settings.admin_token or (is_local(url) and settings.data_dir.is_dir()):
+        return token(settings, "admin")
+    raise InvalidInputError("--url needs the service's admin token: give --token or set SOUNDALIKE_ADMIN_TOKEN")
+
+
+@contextmanager
+def _exit_on_termination() -> Iterator[None]:
+    """Let ``kill`` and a closed terminal unwind the stack as Ctrl-C does, so that the libraries are removed."""
+
+    def leave(number: int, _frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    taken = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _warn(warnings: list[tuple[str, str]], leftovers: list[str]) -> None:
+    from app.labels.names import clean_label
+
+    lines = [f"{name}: {reason}" for name, reason in warnings[:_WARNINGS_SHOWN]]
+    if len(warnings) > _WARNINGS_SHOWN:
+        lines.append(f"and {len(warnings) - _WARNINGS_SHOWN} more, which --json lists")
+    for line in lines + [f"the library {library} could not be removed from the service" for library in leftovers]:
+        typer.echo(f"warning: {clean_label(line)}", err=True)
