@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = Any
+
 Seconds: TypeAlias = float
 Hertz: TypeAlias = int
-Array: TypeAlias = "NDArray[Any]"
 Category: TypeAlias = Literal["time-localised", "frequency-localised", "other"]
 
 

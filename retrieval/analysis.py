@@ -1,0 +1,70 @@
+"""Analysis: audio in, windows out. It depends on the audio and the preset alone, for library sounds and queries alike."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save
+
+from retrieval.categorise import categorise
+from retrieval.clip import Clip
+from retrieval.features.base import Feature
+from retrieval.mean_shift import encode
+from retrieval.peaks import find_peaks
+from retrieval.preset import Part, Preset
+from retrieval.registry import lookup
+from retrieval.types import Array, Hertz, Seconds, Window
+from retrieval.windows import cut
+
+SILENCE = 1e-5
+"""A window whose peak is below this, -100 dBFS, is left out."""
+
+LEVEL_EDGES = np.array([2, 10, 20, 40, 64, 96, 128, 176, 240, 320, 416])
+
+
+def prepare(preset: Preset, cache: Path) -> Preset:
+    """Fetch and build the preset's encoders, once, and return it with their versions pinned."""
+    pinned = (Part(part.name, lookup("features", part.name).prepare(cache, part.options)) for part in preset.features)
+    return replace(preset, features=tuple(pinned))
+
+
+class Analyser:
+    """Holds the features of a prepared preset. ``rate`` is the sample rate that it wants."""
+
+    def __init__(self, preset: Preset, cache: Path) -> None:
+        self._features: list[Feature] = [
+            lookup("features", part.name)(cache, **part.options) for part in preset.features
+        ]
+        self.rate: Hertz = max(feature.rate for feature in self._features)
+
+    def analyse(self, blocks: Iterable[Array], *, offset: Seconds = 0) -> Iterator[Window]:
+        """Analyse a stream of mono samples that begins ``offset`` into its sound."""
+        for start, samples in cut(blocks, rate=self.rate):
+            if max(samples.max(), -samples.min()) > SILENCE:
+                yield self._describe(Clip(samples, rate=self.rate, offset=offset + start))
+
+    def _describe(self, clip: Clip) -> Window:
+        descriptions = [feature.describe(clip) for feature in self._features]
+        blocks = [
+            (block, feature.weight)
+            for feature, description in zip(self._features, descriptions, strict=True)
+            for block in description.blocks.values()
+        ]
+        frames, frame_rate = next((each.frames, each.frame_rate) for each in descriptions if each.frames is not None)
+        segments = encode(frames, frame_rate=frame_rate, samples=clip.samples())
+        arrays = {
+            "features": np.concatenate([block for block, _ in blocks]).astype(np.float16),
+            "blocks": np.array([(len(block), weight) for block, weight in blocks], np.float32),
+            "segments": np.column_stack([segments.weights, segments.spans, segments.centres]).astype(np.float16),
+            "peaks": find_peaks(clip.power()),
+            "levels": _levels(clip).astype(np.float16),
+        }
+        return Window(round(clip.start, 4), round(clip.end, 4), categorise(clip.power()), save(arrays))
+
+
+def _levels(clip: Clip) -> Array:
+    """Return the level of the loudest 64 ms in each of 11 bands, in dB, before the clip was scaled."""
+    bands = np.add.reduceat(clip.power(), LEVEL_EDGES, axis=1).max(axis=0)
+    levels: Array = 10 * np.log10(bands + bands.max() * 1e-6 + 1e-12) + 20 * np.log10(clip.peak)
+    return levels

@@ -1,0 +1,55 @@
+"""The contract of a ranking channel, and what it is shown."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from retrieval.graph import Links, Placement
+from retrieval.storage import Stored
+from retrieval.table import Table
+from retrieval.types import Array
+
+
+@dataclass(frozen=True)
+class Library:
+    """What has been worked out for every window by the time that channels are fitted."""
+
+    table: Table
+    links: Links
+    diffused_length: Array
+    likely_classes: Array
+    """``(windows, up to 8)``: the likeliest classes, which are the given ones where there are any."""
+    likelihoods: Array
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query, seen from one library. A long one has been pooled into a single point."""
+
+    table: Table
+    weights: Array
+    """How much each of its windows counts."""
+    cosine: Array
+    """To every window of the library."""
+    placement: Placement
+    probabilities: Array
+    """For each class of the library. They sum to the chance that the labels explain the query at all."""
+
+
+class Channel(Stored, ABC):
+    """A fitted channel is a dataclass of arrays."""
+
+    costly: ClassVar[bool] = False
+    """A costly channel scores only the shortlist that the others have made."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, library: Library) -> Self: ...
+
+    @abstractmethod
+    def scores(self, query: Query, rows: Array | slice) -> Array:
+        """Score those windows from 0 to 1."""
+
+    def relevance(self, query: Query) -> float:
+        """Return the share of its weight that the channel deserves for this query; the others divide the rest."""
+        return 1.0

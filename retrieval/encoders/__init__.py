@@ -1,0 +1,1 @@
+"""Pretrained networks: fetching them, turning them into ONNX graphs, and running those."""

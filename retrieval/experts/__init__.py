@@ -1,0 +1,1 @@
+"""Experts score classes. Each is a subclass of ``base.Expert``, registered in ``retrieval.registry``."""

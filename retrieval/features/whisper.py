@@ -1,0 +1,87 @@
+"""Early layers of Whisper's encoder, pooled over time. Later layers specialise in speech and describe sounds worse."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from retrieval.clip import Clip
+from retrieval.encoders.runtime import check_version, fetch, first_line, open_graph, version_of
+from retrieval.errors import EncoderError
+from retrieval.features.base import Description, Feature, frame_weights, moments
+from retrieval.preset import ANALYSIS_VERSION
+from retrieval.spectra import mel_filters
+from retrieval.types import Array
+
+
+class Whisper(Feature):
+    """``source`` is a Hugging Face name or a folder; ``version`` is a digest of its weights."""
+
+    def __init__(self, cache: Path, *, source: str, version: str) -> None:
+        super().__init__(cache)
+        self.prepare(cache, {"source": source, "version": version})
+        self._graph = open_graph(_graph_path(cache, version))
+        self._bands = self._graph.get_inputs()[0].shape[2]
+
+    @classmethod
+    def prepare(cls, cache: Path, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "version" in options and _graph_path(cache, options["version"]).exists():
+            return options
+        weights = fetch(options["source"], "model.safetensors")
+        version = version_of(weights)
+        check_version(options["source"], found=version, pinned=options.get("version"))
+        if not _graph_path(cache, version).exists():
+            _convert(weights, _graph_path(cache, version))
+        return {**options, "version": version}
+
+    def describe(self, clip: Clip) -> Description:
+        power = clip.power(length=400, hop=160)
+        bands = power[: len(power) // 2 * 2] @ mel_filters(length=400, bands=self._bands)
+        outputs = self._graph.run(None, {"mel": log_mel(bands)[None]})
+        convolution, residual, early, attention, late = (output[0] for output in outputs)
+        weights = frame_weights(bands.reshape(len(late), -1).sum(axis=1))
+        blocks = {
+            "convolution": np.concatenate(moments(convolution, weights)),
+            "residual": weights @ residual,
+            "early": np.log(moments(early, weights)[1] + 0.01),
+            "attention": np.concatenate(moments(attention, weights)),
+            "late": np.log(moments(late, weights)[1] + 0.01),
+        }
+        return Description(blocks, frames=convolution, frame_rate=50)
+
+
+def log_mel(bands: Array) -> Array:
+    """Scale mel power as Whisper expects it: 80 dB of range, 40 dB to the unit."""
+    logarithm = np.log10(np.maximum(bands, 1e-10))
+    scaled: Array = (np.maximum(logarithm, logarithm.max() - 8) + 4) / 4
+    return scaled
+
+
+def _graph_path(cache: Path, version: str) -> Path:
+    return cache / f"whisper-{version}-{ANALYSIS_VERSION}.onnx"
+
+
+def _convert(weights: Path, target: Path) -> None:
+    """Build the graph of the first half of the encoder's blocks, six at most."""
+    from retrieval.encoders.whisper_graph import build
+
+    try:
+        with safe_open(weights, "numpy") as file:
+            names = {name.removeprefix("model.").removeprefix("encoder."): name for name in _encoder_names(file.keys())}
+            depth = sum(name.endswith(".fc1.bias") for name in names)
+            graph = build(
+                lambda name: file.get_tensor(names[name]).astype(np.float32), blocks=min(max(depth // 2, 2), 6)
+            )
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise EncoderError(f"{weights} does not hold a Whisper encoder ({first_line(error)})") from error
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_suffix(f".{os.getpid()}.partial")
+    partial.write_bytes(graph.SerializeToString())
+    partial.replace(target)
+
+
+def _encoder_names(names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith(("model.encoder.", "encoder."))]

@@ -1,0 +1,39 @@
+"""Turn the class probabilities of windows into a verdict on each sound."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from retrieval.linalg import shares
+from retrieval.table import Table
+from retrieval.teaching import prominence
+from retrieval.types import Array, Label, Prediction
+
+SUSPECT_RIVAL, SUSPECT_OWN = 0.7, 0.05
+"""A given label is suspect when another class is at least this likely, and its own at most this."""
+
+
+def predict_sounds(
+    table: Table, labels: Sequence[Sequence[Label]], classes: Sequence[str], likely: Array, likelihoods: Array
+) -> Iterator[Prediction]:
+    """``likely`` and ``likelihoods`` hold each window's likeliest classes, judged without its own label."""
+    examples = Counter(name for given in labels for name in {label.name for label in given})
+    columns = {name: column for column, name in enumerate(classes)}
+    bounds = table.bounds()
+    for given, first, last in zip(labels, bounds[:-1], bounds[1:], strict=True):
+        weighted = likelihoods[first:last]
+        if last - first > 1:
+            weighted = weighted * shares(prominence(table.levels[first:last]))[:, None]
+        probabilities = np.bincount(likely[first:last].ravel(), weighted.ravel(), len(classes))
+        if probabilities.sum() < 0.5:
+            yield Prediction(None, None)
+            continue
+        best = int(probabilities.argmax())
+        # The only example of a class has nothing to vouch for it, so it can never be contradicted either.
+        suspect = bool(given) and all(
+            examples[label.name] > 1 and label.name in columns and probabilities[columns[label.name]] <= SUSPECT_OWN
+            for label in given
+        )
+        confidence = min(1.0, float(probabilities[best]))
+        yield Prediction(classes[best], round(confidence, 4), suspect and confidence >= SUSPECT_RIVAL)

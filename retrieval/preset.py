@@ -1,0 +1,91 @@
+"""A preset is data: a name for the features, experts and ranking channels of a library, with their parameters."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from retrieval.errors import PresetError
+
+ANALYSIS_VERSION = 1
+"""Raise this when the same audio and preset would give another analysis: libraries are then analysed again."""
+
+MODEL_VERSION = 1
+"""Raise this when the same analyses and labels would give another model: libraries are then fitted again."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A registered name and the keyword arguments that go with it."""
+
+    name: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """``features`` decide the analysis of a file; the rest decides only what is fitted to a library."""
+
+    name: str
+    features: tuple[Part, ...]
+    experts: tuple[Part, ...] = (Part("linear"), Part("kernel"), Part("forest"))
+    channels: tuple[Part, ...] = (
+        Part("labels", {"weight": 0.7}),
+        Part("diffusion", {"weight": 0.15}),
+        Part("cosine", {"weight": 0.1}),
+        Part("segments", {"weight": 0.05}),
+    )
+    self_training_rounds: int = 3
+    category_hint: float = 0.1
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    @classmethod
+    def from_json(cls, text: str) -> Preset:
+        fields = json.loads(text)
+        parts = {kind: tuple(Part(**part) for part in fields[kind]) for kind in ("features", "experts", "channels")}
+        return cls(**fields | parts)
+
+    @property
+    def analysis_key(self) -> str:
+        """Equal for two presets that give the same analysis of every file."""
+        return _digest([ANALYSIS_VERSION, [asdict(part) for part in self.features]])
+
+    @property
+    def model_key(self) -> str:
+        """Equal for two presets that give the same model of every library."""
+        return _digest([ANALYSIS_VERSION, MODEL_VERSION, asdict(self)])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+_PRESETS = {
+    "default": Preset("default", (Part("whisper", {"source": "openai/whisper-tiny"}), Part("texture"))),
+    "offline": Preset("offline", (Part("mfcc"), Part("texture"))),
+}
+PRESET_NAMES = tuple(_PRESETS)
+
+
+def load_preset(name: str, encoders: Sequence[str] = ()) -> Preset:
+    """Return the preset of that name. ``encoders``, if any, take the place of its own."""
+    if name not in _PRESETS:
+        raise PresetError(f"there is no preset {name!r}: choose from {', '.join(PRESET_NAMES)}")
+    preset = _PRESETS[name]
+    if not encoders:
+        return preset
+    named = [_encoder(source) for source in dict.fromkeys(encoders)]
+    return replace(preset, features=(*named, *(part for part in preset.features if part.name != "whisper")))
+
+
+def _encoder(source: str) -> Part:
+    path = Path(source).expanduser()
+    if path.exists():
+        return Part("whisper", {"source": str(path.resolve())})
+    return Part("whisper", {"source": f"openai/{source}" if source.startswith("whisper-") else source})

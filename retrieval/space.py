@@ -1,0 +1,85 @@
+"""A library's own space, learnt without labels, in which the cosine says how alike two windows sound."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retrieval.linalg import batches, largest, principal_axes, unit, whitener
+from retrieval.storage import Stored
+from retrieval.types import Array
+
+DIMENSIONS = 256
+WHITENING = 0.3
+"""Principal components are divided by their singular values to this power."""
+
+NEIGHBOURS = 5
+SHRINKAGE = 0.5
+
+
+@dataclass(frozen=True)
+class Scaling(Stored):
+    """Standardise every value, then give each block the length of its weight."""
+
+    mean: Array
+    deviation: Array
+    blocks: Array
+
+    @classmethod
+    def fit(cls, features: Array, blocks: Array) -> Scaling:
+        mean = features.mean(axis=0)
+        variance = features.var(axis=0)
+        lengths = blocks[:, 0].astype(int)
+        typical = [np.median(part) for part in np.split(variance, lengths.cumsum()[:-1])]
+        # A few windows say little about a variance, so it is drawn towards its block's.
+        return cls(mean, np.sqrt(variance + np.repeat(typical, lengths) * 2 / len(features) + 1e-6), blocks)
+
+    def apply(self, features: Array) -> Array:
+        scores: Array = (features - self.mean) / self.deviation
+        first = 0
+        for length, weight in self.blocks:
+            block = scores[:, first : first + int(length)]
+            block[:] = unit(block) * weight
+            first += int(length)
+        return scores
+
+
+@dataclass(frozen=True)
+class Space(Stored):
+    """Scaling, principal components, and then a metric that discounts the ways in which near neighbours differ."""
+
+    scaling: Scaling
+    centre: Array
+    axes: Array
+    metric: Array
+
+    @classmethod
+    def fit(cls, features: Array, *, blocks: Array, passages: Array) -> Space:
+        features = features.astype(np.float32)
+        scaling = Scaling.fit(features, blocks)
+        scaled = scaling.apply(features)
+        centre = scaled.mean(axis=0)
+        scaled -= centre
+        axes, singular = principal_axes(scaled, DIMENSIONS)
+        vectors = unit(scaled @ axes / singular**WHITENING)
+        metric = whitener(_neighbour_scatter(vectors, passages), shrinkage=SHRINKAGE) / singular[:, None] ** WHITENING
+        return cls(scaling, centre, axes, metric)
+
+    def project(self, features: Array) -> tuple[Array, Array]:
+        """Return unit vectors, and the share of each window's length that the library's axes capture."""
+        vectors, captured = [], []
+        for rows in batches(len(features)):
+            scaled = self.scaling.apply(features[rows].astype(np.float32)) - self.centre
+            components = scaled @ self.axes
+            vectors.append(unit(components @ self.metric))
+            captured.append(np.sqrt((np.vecdot(components, components) + 1e-6) / (np.vecdot(scaled, scaled) + 1e-6)))
+        return np.concatenate(vectors), np.concatenate(captured)
+
+
+def _neighbour_scatter(vectors: Array, passages: Array) -> Array:
+    """Near neighbours are mostly of one class, so their differences estimate the within-class covariance."""
+    neighbours, _ = largest(vectors @ vectors.T - 2 * (passages[:, None] == passages).astype(np.float32), NEIGHBOURS)
+    differences = (vectors[:, None] - vectors[neighbours]).reshape(-1, vectors.shape[1])
+    scatter: Array = differences.T @ differences / len(differences)
+    return scatter
