@@ -1,4 +1,4 @@
-"""Analysis: audio in, windows out. It depends on the audio and the preset alone, for library sounds and queries alike."""
+"""Analysis: audio in, windows out. It depends on the audio and the preset alone, and serves queries too."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -53,7 +53,7 @@ class Analyser:
         ]
         frames, frame_rate = next((each.frames, each.frame_rate) for each in descriptions if each.frames is not None)
         segments = encode(frames, frame_rate=frame_rate, samples=clip.samples())
-        arrays = {
+        arrays: dict[str, Array] = {
             "features": np.concatenate([block for block, _ in blocks]).astype(np.float16),
             "blocks": np.array([(len(block), weight) for block, weight in blocks], np.float32),
             "segments": np.column_stack([segments.weights, segments.spans, segments.centres]).astype(np.float16),

@@ -27,4 +27,5 @@ def _turns(groups: Array, priority: Array) -> Array:
     order = np.lexsort((priority, groups))
     turns = np.empty(len(groups))
     turns[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return turns + priority % 1
+    turns += priority % 1
+    return turns

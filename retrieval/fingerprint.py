@@ -38,7 +38,6 @@ class Matches:
     """From 0 to 1: that the two hold the same recording."""
     agreement: Array
     """The share of the query's peaks that were found."""
-    debug: Array
 
 
 @dataclass(frozen=True)
@@ -66,14 +65,12 @@ class Fingerprints(Stored):
         owners, frames, bins = owners[inside], frames[inside], bins[inside]
         # Steady tones coincide in frequency, and clicks in time, more often than peaks scattered at random.
         chance = np.maximum(grid.mean(axis=0)[bins], grid.mean(axis=1)[frames])
-        found, expected, offered = (np.bincount(owners, each, len(rows)) for each in (grid[frames, bins], chance, None))
-        expected = expected + 0.5
+        found, offered = np.bincount(owners, grid[frames, bins], len(rows)), np.bincount(owners, None, len(rows))
+        expected = np.bincount(owners, chance, len(rows)) + 0.5
         surprise = found * np.log(np.maximum(found / expected, 1)) - np.maximum(found - expected, 0)
         share = (found - expected) / np.maximum(np.minimum(offered, len(query)) - expected, 1)
-        certainty = ramp(surprise, 15, 30) * ramp(share, 0.15, 0.3)
-        return Matches(
-            rows, shifts * FINE_HOP / RATE, certainty, np.minimum(found / max(len(query), 1), 1), np.c_[surprise, share]
-        )
+        certainty = ramp(surprise, 11, 22) * ramp(share, 0.1, 0.25)
+        return Matches(rows, shifts * FINE_HOP / RATE, certainty, np.minimum(found / max(len(query), 1), 1))
 
     def _candidates(self, query: Array) -> tuple[Array, Array]:
         """Return the windows with most votes, and for each the shift, in frames, that the votes agree on."""

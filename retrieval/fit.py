@@ -7,89 +7,40 @@ import numpy as np
 from retrieval.anchors import choose_anchors
 from retrieval.channels.base import Library
 from retrieval.fingerprint import Fingerprints
-from retrieval.graph import Graph, Links
-from retrieval.labeller import Labeller
-from retrieval.linalg import batches, largest
+from retrieval.graph import Graph
+from retrieval.labeller import Labeller, examples_per_class
 from retrieval.model import LibraryModel
 from retrieval.predictions import predict_sounds
 from retrieval.preset import Preset
 from retrieval.registry import lookup
 from retrieval.space import Space
+from retrieval.survey import survey
 from retrieval.table import Table
-from retrieval.teaching import BACKGROUND, teach
-from retrieval.types import Array, Label, Prediction, Sound, Window
-
-LIKELY_CLASSES = 8
+from retrieval.teaching import teach
+from retrieval.types import Label, Prediction, Sound, Window
 
 
 def fit(preset: Preset, sounds: Iterable[Sound]) -> tuple[LibraryModel, dict[int, Prediction]]:
     """Return the model of at least one sound, and what it takes each for. The sounds' order breaks ties."""
-    keys: list[int] = []
-    labels: list[Sequence[Label]] = []
-
-    def windows() -> Iterator[Sequence[Window]]:
-        for sound in sounds:
-            keys.append(sound.key)
-            labels.append(sound.labels)
-            yield sound.windows
-
-    table = Table.of(windows())
-    passages = table.passages()
+    keys, labels, table = _unpack(sounds)
     anchors = choose_anchors(table, teach(table, labels))
-    space = Space.fit(table.features[anchors], blocks=table.blocks, passages=passages[anchors])
+    passages = table.passages()[anchors]
+    space = Space.fit(table.features[anchors], blocks=table.blocks, passages=passages)
     vectors, captured = space.project(table.features)
-    graph = Graph.fit(vectors[anchors], passages[anchors])
-    placed = graph.place(vectors[anchors], passages[anchors])
+    graph = Graph.fit(vectors[anchors], passages)
 
     lessons = teach(table, labels, vectors)
     given = lessons.targets(anchors)
-    labeller, probabilities = None, given
+    labeller, probabilities, examples = None, given, 0.0
     if given.any():
+        placed = graph.place(graph.vectors, passages)
         labeller, probabilities = Labeller.fit(
-            preset,
-            vectors[anchors],
-            given,
-            categories=table.categories[anchors],
-            passages=passages[anchors],
-            anchors=placed,
+            preset, graph.vectors, given, categories=table.categories[anchors], passages=passages, anchors=placed
         )
-    real = np.array([name != BACKGROUND for name in lessons.classes], bool)
+        examples = float(np.median(examples_per_class(given, passages)))
 
-    links = Links(
-        *(np.zeros((len(table), part.shape[1]), part.dtype) for part in (placed.links.anchors, placed.links.weights))
-    )
-    length = np.ones(len(table), np.float32)
-    shape = (len(table), min(LIKELY_CLASSES, len(real)))
-    guessed, guesses, likely, likelihoods = (
-        np.zeros(shape, np.int16),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.int16),
-        np.zeros(shape, np.float32),
-    )
-
-    def record(rows: Array, probabilities: Array) -> None:
-        if labeller:
-            targets = lessons.targets(rows)
-            guessed[rows], guesses[rows] = largest(probabilities * real, LIKELY_CLASSES)
-            likely[rows], likelihoods[rows] = largest(
-                np.where(targets.any(axis=1, keepdims=True), targets > 0, probabilities) * real, LIKELY_CLASSES
-            )
-
-    record(anchors, probabilities)
-    links.anchors[anchors, 0], links.weights[anchors, 0] = np.arange(len(anchors)), 1
-    others = np.setdiff1d(np.arange(len(table)), anchors)
-    for batch in batches(len(others)):
-        rows = others[batch]
-        placed = graph.place(vectors[rows], passages[rows])
-        links.anchors[rows], links.weights[rows], length[rows] = (
-            placed.links.anchors,
-            placed.links.weights,
-            placed.length,
-        )
-        if labeller:
-            record(rows, labeller.predict(vectors[rows], categories=table.categories[rows], placement=placed))
-
-    library = Library(table, links, length, likely, likelihoods)
+    found = survey(table, vectors, graph, labeller, lessons, anchors=anchors, anchor_probabilities=probabilities)
+    library = Library(table, found.links, *found.beliefs, examples)
     model = LibraryModel(
         keys=np.array(keys),
         bounds=table.bounds(),
@@ -103,7 +54,21 @@ def fit(preset: Preset, sounds: Iterable[Sound]) -> tuple[LibraryModel, dict[int
         labeller=labeller,
         fingerprints=Fingerprints.fit(table.peaks),
         channels=tuple(
-            (part.name, part.options["weight"], lookup("channels", part.name).fit(library)) for part in preset.channels
+            (part.name, part.weight, lookup("channels", part.name).fit(library)) for part in preset.channels
         ),
     )
-    return model, dict(zip(keys, predict_sounds(table, labels, lessons.classes, guessed, guesses), strict=True))
+    return model, dict(zip(keys, predict_sounds(table, labels, lessons.classes, *found.guesses), strict=True))
+
+
+def _unpack(sounds: Iterable[Sound]) -> tuple[list[int], list[Sequence[Label]], Table]:
+    """Read the sounds once, without holding on to their packed windows."""
+    keys: list[int] = []
+    labels: list[Sequence[Label]] = []
+
+    def windows() -> Iterator[Sequence[Window]]:
+        for sound in sounds:
+            keys.append(sound.key)
+            labels.append(sound.labels)
+            yield sound.windows
+
+    return keys, labels, Table.of(windows())

@@ -2,7 +2,7 @@
 
 The graph's nodes are the *anchors*: every window of a small library, a bounded sample of a large one. Diffusion is
 solved among them once. Any other window, or a query, is placed by its links to the nearest anchors, so a search
-solves nothing and its cost does not grow with the graph's library.
+solves nothing and its cost does not grow with the library.
 """
 
 from __future__ import annotations
@@ -71,6 +71,11 @@ class Graph(Stored):
         spread = unit(invert_positive(edges))
         return cls(vectors, passages, hubness, spread @ spread.T)
 
+    @property
+    def degree(self) -> int:
+        """The number of links that each window has."""
+        return _degree(len(self.vectors))
+
     def place(self, vectors: Array, passages: Array | None = None) -> Placement:
         """Place queries or, given their ``passages``, library windows, which then link only to other passages."""
         cosine = (
@@ -89,7 +94,11 @@ def _cosine(vectors: Array, passages: Array, others: Array, other_passages: Arra
     return cosine
 
 
+def _degree(anchors: int) -> int:
+    return max(1, min(LINKS, anchors // 4))
+
+
 def _link(closeness: Array) -> Links:
-    anchors, _ = largest(closeness, max(1, min(LINKS, closeness.shape[1] // 4)))
+    anchors, _ = largest(closeness, _degree(closeness.shape[1]))
     weights = shares(1 / (np.arange(anchors.shape[1], dtype=np.float32) + 2))
     return Links(anchors.astype(np.int32), np.tile(weights, (len(anchors), 1)))

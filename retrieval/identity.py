@@ -26,7 +26,7 @@ class Identity:
 
 
 def recognise(model: LibraryModel, table: Table, *, vectors: Array, captured: Array, weights: Array) -> Identity:
-    """A window is recognised by its peaks or, for sounds that have no distinct peaks, by being almost the same point."""
+    """A window is recognised by its peaks or, where it has no distinct peaks, by being almost the same point."""
     probes = largest(weights, MOST_PROBES)[0]
     best = np.zeros(len(model.sound), np.float32)
     starts = np.full(len(model.sound), np.nan)

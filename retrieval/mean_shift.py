@@ -15,7 +15,7 @@ DIMENSIONS = 96
 TIME_LIMIT = 8
 """Steps further apart than this do not attract each other."""
 
-BANDWIDTH = 0.3
+BANDWIDTH = 0.18
 """The radius of the flat kernel, among descriptors of unit length."""
 
 MOST_SEGMENTS = 6
@@ -90,4 +90,4 @@ def _near(count: int, reach: int) -> Array:
 @cache
 def _projection(inputs: int) -> Array:
     # RandomState's stream is frozen across NumPy releases, as stored segments need; Generator's is not.
-    return (np.random.RandomState(0).standard_normal((inputs, DIMENSIONS)) / np.sqrt(DIMENSIONS)).astype(np.float32)
+    return np.random.RandomState(0).normal(0, DIMENSIONS**-0.5, (inputs, DIMENSIONS)).astype(np.float32)

@@ -20,7 +20,9 @@ PRIOR = np.array([0.0, 3.0, 0.0, 7.0])
 """The weights when labels are too few to learn from: known if diffusion reaches some label with a cosine of 0.1."""
 
 PRIOR_STRENGTH = 0.1
-CLOSED = 20
+
+FAMILIAR = 60.0
+"""How firmly labelled windows must come out as known. Without it, calling everything half known would fit as well."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ class Familiarity(Stored):
             value = (
                 -np.log(np.where(positive, odds, 1 - odds) + 1e-12).sum() + PRIOR_STRENGTH * departure @ departure / 2
             )
-            value -= CLOSED * np.log(known[positive] + 1e-9).mean()
-            pull = (surprise - CLOSED * positive / positive.sum()) * (1 - known)
+            value -= FAMILIAR * np.log(known[positive] + 1e-9).mean()
+            pull = (surprise - FAMILIAR * positive / positive.sum()) * (1 - known)
             return value, np.append(pull @ evidence + PRIOR_STRENGTH * departure, surprise.sum())
 
         bounds = [(0, None)] * (len(PRIOR) - 1) + [(None, None), (-15, 15)]

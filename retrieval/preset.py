@@ -24,6 +24,8 @@ class Part:
 
     name: str
     options: Mapping[str, Any] = field(default_factory=dict)
+    weight: float = 1.0
+    """How much an expert or a channel counts beside the others."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,12 @@ class Preset:
 
     name: str
     features: tuple[Part, ...]
-    experts: tuple[Part, ...] = (Part("linear"), Part("kernel"), Part("forest"))
+    experts: tuple[Part, ...] = (Part("kernel", weight=0.95), Part("forest", weight=0.05))
     channels: tuple[Part, ...] = (
-        Part("labels", {"weight": 0.7}),
-        Part("diffusion", {"weight": 0.15}),
-        Part("cosine", {"weight": 0.1}),
-        Part("segments", {"weight": 0.05}),
+        Part("labels", weight=1.5),
+        Part("diffusion", weight=0.08),
+        Part("cosine", weight=0.013),
+        Part("segments", weight=0.007),
     )
     self_training_rounds: int = 3
     category_hint: float = 0.1
@@ -67,8 +69,8 @@ def _digest(value: object) -> str:
 
 
 _PRESETS = {
-    "default": Preset("default", (Part("whisper", {"source": "openai/whisper-tiny"}), Part("texture"))),
-    "offline": Preset("offline", (Part("mfcc"), Part("texture"))),
+    "default": Preset("default", (Part("whisper", {"source": "openai/whisper-tiny"}), Part("texture"), Part("pitch"))),
+    "offline": Preset("offline", (Part("mfcc"), Part("texture"), Part("pitch"))),
 }
 PRESET_NAMES = tuple(_PRESETS)
 

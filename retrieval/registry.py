@@ -11,6 +11,7 @@ from retrieval.errors import PresetError
 PARTS = {
     "features": {
         "texture": "Texture",
+        "pitch": "Pitch",
         "mfcc": "Mfcc",
         "whisper": "Whisper",
     },

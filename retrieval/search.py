@@ -12,7 +12,7 @@ from retrieval.identity import recognise
 from retrieval.linalg import shares, unit
 from retrieval.model import LibraryModel
 from retrieval.table import Table
-from retrieval.teaching import BACKGROUND, prominence
+from retrieval.teaching import prominence, reported
 from retrieval.types import Array, Hit, Ranking, Window
 
 PROSPECTIVE_LABELS = 5
@@ -30,8 +30,8 @@ def search(model: LibraryModel, windows: Sequence[Window], *, limit: int, every_
     if model.labeller:
         categories = np.array([CATEGORIES.index(category)])
         probabilities = model.labeller.predict(pooled, categories=categories, placement=placement)[0]
-        probabilities *= [name != BACKGROUND for name in model.classes]
-    query = Query(table, weights, model.cosine(pooled[0], weights @ captured), placement, probabilities)
+        probabilities *= reported(model.classes)
+    query = Query(table, weights, model.cosine(pooled[0], float(weights @ captured)), placement, probabilities)
 
     identity = recognise(model, table, vectors=vectors, captured=captured, weights=weights)
     parts = fuse(model, query, identity)

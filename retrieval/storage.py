@@ -1,4 +1,4 @@
-"""Keep a tree of fitted dataclasses in one safetensors file: arrays as tensors, the rest as JSON. Nothing is pickled."""
+"""Keep a tree of fitted dataclasses in one safetensors file: arrays as tensors, the rest as JSON. No pickles."""
 
 import json
 from dataclasses import fields

@@ -18,6 +18,9 @@ BACKGROUND = ""
 """The class of what surrounds the labelled events of long recordings. It is reported as unknown."""
 
 MOST_CLASSES = 1000
+LONG = 12.0
+"""Seconds. A shorter sound is taken to be its label throughout."""
+
 EVENT_DECIBELS = 8.0
 """A recording whose windows differ by less than this in every band is one sound throughout."""
 
@@ -42,7 +45,7 @@ class Lessons:
 
 
 def teach(table: Table, labels: Sequence[Sequence[Label]], vectors: Array | None = None) -> Lessons:
-    """``labels`` holds each sound's. With the windows' ``vectors``, examples of a class help to find it in a recording."""
+    """``labels`` holds each sound's. With the windows' ``vectors``, a class's examples find it in a recording."""
     counts = Counter(label.name for given in labels for label in given)
     rows: dict[str, list[int]] = {name: [] for name in sorted(sorted(counts), key=counts.__getitem__)[-MOST_CLASSES:]}
     bounds = table.bounds()
@@ -50,10 +53,11 @@ def teach(table: Table, labels: Sequence[Sequence[Label]], vectors: Array | None
     for sound, given in enumerate(labels):
         first, last = bounds[sound : sound + 2]
         whole = [label.name for label in given if label.name in rows and label.start is None]
-        if whole and last - first > 1:
+        long = table.spans[last - 1, 1] - table.spans[first, 0] > LONG
+        if whole and long:
             recordings.append((first, last, whole))
         for label in given:
-            if label.name in rows and (label.start is not None or last - first == 1):
+            if label.name in rows and (label.start is not None or not long):
                 rows[label.name].extend(first + _covered(table.spans[first:last], label))
 
     examples = {} if vectors is None else {name: unit(vectors[own].mean(axis=0)) for name, own in rows.items() if own}
@@ -67,13 +71,18 @@ def teach(table: Table, labels: Sequence[Sequence[Label]], vectors: Array | None
             else:
                 standing.append(loud)
             rows[name].extend(first + np.flatnonzero(standing[-1] >= 0.5))
-        background.extend(first + np.flatnonzero(np.max(standing, axis=0) < 0.25))
+        background.extend(first + np.flatnonzero(np.max([loud, *standing], axis=0) < 0.25))
     if background:
         rows[BACKGROUND] = sorted(set(background).difference(*rows.values()))
 
     classes = tuple(sorted(name for name in rows if rows[name]))
     pairs = np.array([(row, column) for column, name in enumerate(classes) for row in rows[name]], int).reshape(-1, 2)
     return Lessons(classes, pairs[:, 0], pairs[:, 1])
+
+
+def reported(classes: Sequence[str]) -> Array:
+    """Mark the classes that users see: all but the background."""
+    return np.array([name != BACKGROUND for name in classes], bool)
 
 
 def prominence(levels: Array) -> Array:

@@ -1,1 +1,1 @@
-"""Channels score a library's windows against a query. Each is a ``base.Channel``, registered in ``retrieval.registry``."""
+"""Channels score windows against a query. Each is a ``base.Channel``, registered in ``retrieval.registry``."""

@@ -16,10 +16,11 @@ class Library:
 
     table: Table
     links: Links
-    diffused_length: Array
     likely_classes: Array
     """``(windows, up to 8)``: the likeliest classes, which are the given ones where there are any."""
     likelihoods: Array
+    examples: float
+    """How many labelled passages a typical class has."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ class Diffusion(Channel):
 
     @classmethod
     def fit(cls, library: Library) -> Self:
-        return cls(library.links.anchors, library.links.weights / library.diffused_length[:, None])
+        return cls(library.links.anchors, library.links.weights)
 
     def scores(self, query: Query, rows: Array | slice) -> Array:
         scores: Array = np.vecdot(query.placement.diffused[0][self.anchors[rows]], self.weights[rows]).clip(0, 1)

@@ -6,23 +6,31 @@ from typing import Self
 import numpy as np
 
 from retrieval.channels.base import Channel, Library, Query
+from retrieval.linalg import shares
 from retrieval.types import Array
+
+HALF_TRUSTED = 8
+"""The number of examples to a class at which labels get half of their weight."""
 
 
 @dataclass(frozen=True)
 class LabelAgreement(Channel):
-    """The sum over classes of P(class | query) x P(class | window). It counts only as far as labels explain the query."""
+    """The sum over classes of P(class | query) x P(class | window), for a query taken to be of a labelled class.
+
+    It counts only as far as that is so, and as far as there are enough examples to trust.
+    """
 
     classes: Array
     probabilities: Array
+    trust: float
 
     @classmethod
     def fit(cls, library: Library) -> Self:
-        return cls(library.likely_classes, library.likelihoods)
+        return cls(library.likely_classes, library.likelihoods, library.examples / (library.examples + HALF_TRUSTED))
 
     def scores(self, query: Query, rows: Array | slice) -> Array:
-        agreement: Array = np.vecdot(query.probabilities[self.classes[rows]], self.probabilities[rows])
-        return np.minimum(agreement / (self.relevance(query) + 1e-9), 1)
+        agreement: Array = np.vecdot(shares(query.probabilities)[self.classes[rows]], self.probabilities[rows])
+        return np.minimum(agreement, 1)
 
     def relevance(self, query: Query) -> float:
-        return float(query.probabilities.sum())
+        return self.trust * float(query.probabilities.sum()) ** 4

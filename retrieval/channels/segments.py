@@ -31,7 +31,7 @@ class SegmentMatch(Channel):
         segments = library.table.segments
         sample = segments.values[:: len(segments.values) // SAMPLE + 1, 3:].astype(np.float32)
         mean = sample.mean(axis=0)
-        metric = whitener((sample - mean).T @ (sample - mean), shrinkage=SH)
+        metric = whitener((sample - mean).T @ (sample - mean), shrinkage=0.3)
         values = segments.values.astype(np.float32)
         values[:, 3:] = unit((values[:, 3:] - mean) @ metric)
         return cls(mean, metric, Ragged(values, segments.bounds))
@@ -55,6 +55,3 @@ class SegmentMatch(Channel):
         own = query.table.segments
         chosen, weights = largest(own.values[:, 0] * query.weights[own.owners()], MOST_QUERY_SEGMENTS)
         return unit((own.values[chosen, 3:] - self.mean) @ self.metric) @ theirs[:, 3:].T, shares(weights)
-
-
-SH = 0.3

@@ -12,6 +12,7 @@ from retrieval.clip import Clip
 from retrieval.encoders.runtime import check_version, fetch, first_line, open_graph, version_of
 from retrieval.errors import EncoderError
 from retrieval.features.base import Description, Feature, frame_weights, moments
+from retrieval.linalg import shares
 from retrieval.preset import ANALYSIS_VERSION
 from retrieval.spectra import mel_filters
 from retrieval.types import Array
@@ -42,10 +43,13 @@ class Whisper(Feature):
         bands = power[: len(power) // 2 * 2] @ mel_filters(length=400, bands=self._bands)
         outputs = self._graph.run(None, {"mel": log_mel(bands)[None]})
         convolution, residual, early, attention, late = (output[0] for output in outputs)
-        weights = frame_weights(bands.reshape(len(late), -1).sum(axis=1))
+        energy = bands.reshape(len(late), -1).sum(axis=1)
+        weights = frame_weights(energy)
+        mean, deviation = moments(convolution, weights)
         blocks = {
-            "convolution": np.concatenate(moments(convolution, weights)),
-            "residual": weights @ residual,
+            "convolution": np.concatenate([mean, deviation]),
+            "persistence": persistence((convolution - mean)[:, : len(mean) // 2], weights),
+            "onsets": onset_weights(energy) @ residual,
             "early": np.log(moments(early, weights)[1] + 0.01),
             "attention": np.concatenate(moments(attention, weights)),
             "late": np.log(moments(late, weights)[1] + 0.01),
@@ -58,6 +62,20 @@ def log_mel(bands: Array) -> Array:
     logarithm = np.log10(np.maximum(bands, 1e-10))
     scaled: Array = (np.maximum(logarithm, logarithm.max() - 8) + 4) / 4
     return scaled
+
+
+def persistence(centred: Array, weights: Array) -> Array:
+    """Return each unit's autocorrelation over 40 ms and 160 ms."""
+    weighted = centred * np.sqrt(weights)[:, None]
+    variance, *lagged = (np.einsum("tu,tu->u", weighted[lag:], weighted[: len(weighted) - lag]) for lag in (0, 2, 8))
+    return np.concatenate([covariance / (variance + 1e-6) for covariance in lagged])
+
+
+def onset_weights(energy: Array) -> Array:
+    """Return weights that sum to 1 and fall on the frames where loudness rises, and those just after."""
+    rise = np.maximum(np.diff(energy**0.3, prepend=np.float32(0)), 0)
+    rise[1:] += rise[:-1].copy()
+    return shares(rise + 1e-9)
 
 
 def _graph_path(cache: Path, version: str) -> Path:
