@@ -1,0 +1,92 @@
+"""Routes that change libraries. ``app.api.guards`` has checked the token."""
+
+import shutil
+import uuid
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
+
+from app.api import schemas
+from app.api.multipart import documented, receive_files
+from app.api.service import LibraryName, Running, SoundId
+from app.errors import NotFoundError
+from app.indexing import upkeep
+from app.jobs.ingest import Ingest, accept, check_room, job_dir
+from app.labels.names import clean_label
+from app.store import catalogue, jobs, labels, libraries
+from app.store.catalogue import View
+from retrieval.preset import PRESET_NAMES, load_preset
+
+router = APIRouter(prefix="/v1/admin", tags=["admin"])
+
+_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
+_BODY = documented(
+    [], files=_FILES | {"description": "Audio files or zip archives."}, labels=_FILES | {"description": "Label files."}
+)
+_PRESET = Query(description="By default the library keeps its own.", json_schema_extra={"enum": [*PRESET_NAMES]})
+
+
+@router.post("/libraries/{library}/ingest", status_code=202, response_model=schemas.Accepted, openapi_extra=_BODY)
+async def ingest(
+    request: Request,
+    service: Running,
+    library: LibraryName,
+    preset: Annotated[str | None, _PRESET] = None,
+    columns: Annotated[str | None, Query(description="The label file's columns, as in `file=clip,label=call`.")] = None,
+    labels_from_folders: Annotated[bool, Query(description="Label each sound with its folder's name.")] = False,
+    replace: Annotated[bool, Query(description="Overwrite earlier uploads of the same name.")] = False,
+    folder: Annotated[str | None, Query(description="A folder on the server, instead of `files`.")] = None,
+) -> View:
+    """Add sounds or labels in a background job, creating the library if needed."""
+    libraries.check_name(library)
+    if preset is not None:
+        load_preset(preset)
+    await run_in_threadpool(check_room, service.store)
+    uid = uuid.uuid4().hex
+    staging = job_dir(service.settings, uid)
+    staging.mkdir(parents=True)
+    try:
+        parts = await receive_files(
+            request, staging, fields=["files", "labels"], most=service.settings.max_upload_files
+        )
+        files, label_files = ([(file.name, file.path.name) for file in parts[field]] for field in ("files", "labels"))
+        wanted = Ingest(files, label_files, folder, columns, labels_from_folders, preset, replace)
+        await run_in_threadpool(accept, service.store, uid, library, wanted)
+    except Exception:
+        await run_in_threadpool(shutil.rmtree, staging, ignore_errors=True)
+        raise
+    service.jobs.wake()
+    return {"id": uid}
+
+
+@router.get("/jobs/{id}", response_model=schemas.Job)
+def get_job(service: Running, uid: Annotated[str, Path(alias="id")]) -> View:
+    """A job's state and progress and, once it has ended, its report or error."""
+    with service.store.read() as db:
+        job = jobs.get(db, uid)
+    return vars(job) | {"id": job.uid, "progress": vars(job)}
+
+
+@router.put("/libraries/{library}/sounds/{id}/label", response_model=schemas.SoundDetail)
+def set_label(service: Running, library: LibraryName, sound_id: SoundId, body: schemas.NewLabel) -> View:
+    """Set the label of a whole sound. No label file overrides it, and searches reflect it after a background refit."""
+    with service.store.write() as db:
+        found = libraries.get(db, library)
+        catalogue.sound(db, found, sound_id)
+        labels.set_manual(db, found, sound_id, clean_label(body.label or ""))
+        sound = catalogue.sound(db, found, sound_id)
+    service.refitter.request(library, wait=False)
+    return sound
+
+
+@router.delete("/libraries/{library}", status_code=204)
+def delete_library(service: Running, library: LibraryName) -> None:
+    """Delete a library with its labels, uploads and unfinished jobs. Files in indexed folders are never touched."""
+    had_jobs = service.jobs.cancel(library)
+    try:
+        upkeep.delete_library(service.store, library)
+    except NotFoundError:
+        if not had_jobs:
+            raise
+    service.searcher.forget(library)

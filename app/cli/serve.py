@@ -1,0 +1,84 @@
+"""``soundalike serve``."""
+
+import shlex
+import socket
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from app.cli import options
+from app.cli.index import index
+from app.cli.output import say
+from app.errors import InvalidInputError
+from app.paths import shown
+
+
+def serve(
+    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]", help="A folder to index first.")] = None,
+    labels: options.Labels = None,
+    columns: options.Columns = None,
+    labels_from_folders: options.FromFolders = False,
+    preset: options.Preset = None,
+    encoders: options.Encoders = None,
+    library: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where FOLDER goes.  [default: default, or demo with --demo]")
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Index a small library of synthesised sounds first.")] = False,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = 8000,
+) -> None:
+    """Serve every library over HTTP."""
+    if demo and folder:
+        raise InvalidInputError("give a folder or --demo, not both")
+    if not (demo or folder) and (labels or columns or labels_from_folders or preset or encoders):
+        raise InvalidInputError("labels, presets and encoders apply to a folder; name one")
+
+    import uvicorn
+    from threadpoolctl import threadpool_limits
+
+    from app.api.application import create_api
+    from app.api.guards import is_loopback
+    from app.tokens import token
+
+    with options.open_store() as store:
+        settings = store.settings
+    token(settings, "admin")
+    listener = _bind(host, port)
+    library, clip = library or ("demo" if demo else "default"), "CLIP"
+    if demo:
+        from app.demo import write_demo
+
+        made = write_demo(settings.data_dir / "demo")
+        folder, labels, clip = made.sounds, labels or [made.labels], shown(made.query)
+        preset = preset or (None if encoders else "offline")
+    if folder:
+        index(folder, labels, columns, labels_from_folders, preset, encoders, library)
+
+    def announce() -> None:
+        listener.listen()
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        say(f"Serving on {url} (the API is described at {url}/docs). Press Ctrl-C to stop.")
+        needs_token = not (is_loopback(host) or settings.public_read)
+        header = ' -H "Authorization: Bearer $(soundalike token --read-only)"' * needs_token
+        say("A search to try:")
+        address = f"{url}/v1/libraries/{quote(library)}/search?limit=5"
+        say(f"  curl{header} -F {shlex.quote(f'file=@{clip}')} {shlex.quote(address)}")
+
+    api = create_api(settings, host=host, on_ready=announce)
+    config = uvicorn.Config(api, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+    with threadpool_limits(1):  # Searches run side by side, so each keeps to one thread.
+        uvicorn.Server(config).run([listener])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Take the port before indexing, so that a clash shows at once. Connections are refused until it listens."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except (OSError, UnicodeError) as error:
+        raise InvalidInputError(f"cannot listen on {host} port {port}: {getattr(error, 'strerror', error)}") from error
+    return listener

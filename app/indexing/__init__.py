@@ -1,0 +1,1 @@
+"""From folders and label files to a searchable library: scan, analyse, reconcile, label, fit."""

@@ -1,0 +1,228 @@
+"""One run of the indexer.
+
+It has three steps, and may be killed in any of them. Analyses are saved by content as they arrive. Then one
+transaction changes the library's sounds, labels and preset. Last, the model is fitted if it lags behind.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from sqlalchemy import Connection
+
+from app.errors import NotFoundError
+from app.indexing.analysis import Examined, Examiner
+from app.indexing.fitting import needs_fit, refit
+from app.indexing.identity import Identities, identify
+from app.indexing.labelling import LabelSource, import_labels
+from app.indexing.presets import choose_preset
+from app.indexing.reconcile import reconcile
+from app.indexing.report import NoAudioError, Progress, Report
+from app.indexing.scan import Scan, scan
+from app.indexing.upkeep import discard, exclusive
+from app.paths import as_prefix, base_name, shown, stamp_of
+from app.store import analyses, libraries, problems
+from app.store.database import Store
+from app.store.files import Folders, KnownSound
+from app.store.libraries import Library, PresetChoice
+
+Delivery: TypeAlias = Callable[[Path, Report], Mapping[str, str]]
+"""Puts uploaded files in a folder, reports those it cannot, and maps the path of each to the name it was sent as."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to index: a user's ``folder`` (absolute, links resolved) or uploads. With neither, only labels change."""
+
+    library: str
+    folder: Path | None = None
+    deliver: Delivery | None = None
+    labels: Sequence[LabelSource] = ()
+    preset: str | None = None
+    encoders: Sequence[str] = ()
+    confine: Sequence[Path] | None = None
+
+
+def index(store: Store, order: Order, progress: Progress = lambda stage, done, total: None) -> Report:
+    """Bring a library up to date, creating it if need be. Raises ``NoAudioError`` if nothing could be indexed."""
+    libraries.check_name(order.library)
+    with exclusive(store, order.library, on_wait=lambda: progress("waiting for another indexer", 0, 0)):
+        run = _Run(store, order, progress)
+        while not run.attempt():
+            pass
+        with store.read() as db:
+            library = libraries.get(db, order.library)
+        if run.is_empty:
+            discard(store, library)
+        elif needs_fit(store, library):
+            progress("fitting", run.usable, run.usable)
+            refit(store, order.library)
+    if not run.usable and (order.folder or order.deliver):
+        raise NoAudioError(_why_nothing(order.folder, run.report), run.report)
+    return run.report
+
+
+class _Run:
+    def __init__(self, store: Store, order: Order, progress: Progress) -> None:
+        self._store = store
+        self._order = order
+        self._progress = progress
+        self.report = Report()
+        self.usable = 0
+        self.is_empty = False
+
+        progress("scanning", 0, 0)
+        self._root = as_prefix(order.folder or "")
+        scanned = self._scan(order.folder) if order.folder else None
+        self._library, self._choice = self._open_library(scanned)
+        self._uploads = store.uploads_dir(self._library.uid)
+        self._root = as_prefix(order.folder or self._uploads)
+        self._sent_as: dict[str, str] = {}
+        if order.deliver:
+            self._sent_as = {
+                self._root + path: name for path, name in order.deliver(self._uploads, self.report).items()
+            }
+        self._found = scanned or self._scan(self._uploads)
+
+    def attempt(self) -> bool:
+        """Examine the files and commit. False if an analysis that was counted on has been deleted meanwhile."""
+        key = self._choice.analysis_key
+        with self._store.read() as db:
+            folders = Folders(db, self._library, self._uploads)
+            known, remembered = folders.sounds(), folders.skips()
+            returnable = analyses.facts(db, key, {sound.content_hash for sound in known if sound.missing})
+        roots, stamps, skipped = [self._root], dict(self._found.files), dict(self._found.skipped)
+
+        trusted = {}
+        if key == self._library.analysis_key:
+            usable = (sound for sound in known if not sound.missing or sound.content_hash in returnable)
+            trusted = {s.location: s.content_hash for s in usable if stamps.get(s.location) == s.stamp}
+            skipped |= {at: skip for at, skip in remembered.items() if skip.stamp and stamps.get(at) == skip.stamp}
+        else:  # Vectors of two presets never mix, so the library's other folders are analysed again too.
+            roots += [folder for folder in folders.by_id.values() if not folder.startswith(self._root)]
+            skipped |= {at: skip for at, skip in remembered.items() if not at.startswith(self._root)}
+            for sound in known:
+                if not sound.missing and not sound.location.startswith(self._root):
+                    with suppress(OSError):
+                        stamps[sound.location] = stamp_of(Path(sound.location).stat())
+
+        unread = {at: stamp for at, stamp in stamps.items() if at not in trusted and at not in skipped}
+        examined = Examined()
+        if unread:
+            described = {(sound.content_hash, base_name(sound.path)) for sound in known}
+            examined = Examiner(self._store, self._library, self._choice, self._progress).examine(unread, described)
+        read = set(examined.hashes.values())
+        examined.hashes |= trusted
+        examined.skipped |= skipped
+        identities = identify(roots, examined.hashes, known)
+
+        with self._store.write() as db:
+            facts = analyses.facts(db, key, read)
+            if len(facts) < len(read):
+                return False
+            folders = Folders(db, self._library, self._uploads)
+            changed = reconcile(
+                db,
+                self._library,
+                folders,
+                roots=roots,
+                stamps=stamps,
+                examined=examined,
+                facts=facts | returnable,
+                identities=identities,
+            )
+            if self._choice.preset != self._library.preset or key != self._library.analysis_key:
+                libraries.set_preset(db, self._library, self._choice)
+                libraries.bump_revision(db, self._library)
+            sounds = folders.sounds() if changed else known
+            self._summarise(db, examined, identities, sounds)
+            if self._order.labels:
+                self.report.warnings += import_labels(
+                    db, self._library, self._order.labels, self._targets(sounds, examined)
+                )
+            folders.drop_empty()
+            analyses.release(db, self._library)
+        return True
+
+    def _scan(self, folder: Path) -> Scan:
+        return scan(as_prefix(folder), avoid=self._store.settings.data_dir, confine=self._order.confine)
+
+    def _open_library(self, scanned: Scan | None) -> tuple[Library, PresetChoice]:
+        order, cache_dir = self._order, self._store.settings.cache_dir
+        with self._store.read() as db:
+            library = libraries.find(db, order.library)
+        if scanned and not scanned.files:  # A mistyped folder must neither make a library nor re-analyse one.
+            if library:
+                return library, PresetChoice(library.preset, library.requested_preset, library.analysis_key)
+            self.report.skipped = [(self._relative(at), skip.reason) for at, skip in scanned.skipped.items()]
+            raise NoAudioError(_why_nothing(order.folder, self.report), self.report)
+        if library is None and not (order.folder or order.deliver):
+            raise NotFoundError(f"there is no library named {order.library!r} to label")
+        choice = choose_preset(library, order.preset, order.encoders, cache_dir)
+        if library is None:
+            with self._store.write() as db:
+                library = libraries.create(db, order.library, choice)
+        return library, choice
+
+    def _concerns(self, location: str) -> bool:
+        """Whether a file is part of what was asked for: the folder, or this one upload."""
+        return location.startswith(self._root) if self._order.folder else location in self._sent_as
+
+    def _relative(self, location: str) -> str:
+        return shown(location.removeprefix(self._root)) or "."
+
+    def _summarise(self, db: Connection, examined: Examined, identities: Identities, sounds: list[KnownSound]) -> None:
+        report = self.report
+        reanalysed = self._choice.analysis_key != self._library.analysis_key
+        for location, digest in examined.hashes.items():
+            sound = identities.sounds.get(location)
+            if not (reanalysed or self._concerns(location)):
+                continue
+            if sound is None or sound.content_hash != digest or reanalysed:
+                report.added += 1
+            elif sound.location != location:
+                report.moved += 1
+            else:
+                report.unchanged += 1
+        report.missing = len(identities.lost)
+        skipped = sorted(at for at in examined.skipped if self._concerns(at))
+        report.skipped += [(self._relative(at), examined.skipped[at].reason) for at in skipped]
+        partly_read = problems.audio_warnings(db, replace(self._library, analysis_key=self._choice.analysis_key))
+        report.warnings += sorted(
+            (self._relative(sound.location), reason)
+            for sound in sounds
+            for reason in partly_read.get(sound.id, ())
+            if self._concerns(sound.location)
+        )
+        self.usable = sum(map(self._concerns, examined.hashes))
+        self.is_empty = not sounds
+
+    def _targets(self, sounds: list[KnownSound], examined: Examined) -> list[tuple[str, KnownSound | None]]:
+        """What label rows may name: the folder's files or, for an upload, its files and the rest of the library."""
+        present = {sound.location: sound for sound in sounds if not sound.missing}
+        targets = [
+            (self._sent_as.get(at) or self._relative(at), present.get(at))
+            for at in (*present, *examined.skipped)
+            if self._concerns(at)
+        ]
+        if not self._order.folder:
+            sent = set(self._sent_as.values())
+            others = (sound for at, sound in present.items() if at not in self._sent_as)
+            targets += [(path, sound) for sound in others if (path := shown(sound.path)) not in sent]
+        return targets
+
+
+def _why_nothing(folder: Path | None, report: Report) -> str:
+    if folder and not folder.is_dir():
+        message = (
+            f"{shown(folder)} is not a folder" if folder.exists() else f"the folder {shown(folder)} does not exist"
+        )
+    else:
+        message = f"{shown(folder) if folder else 'the upload'} holds no usable audio"
+    if report.skipped:
+        message += " ({}: {})".format(*report.skipped[0])
+    if report.missing:
+        message += f"; {report.missing} sounds are marked missing and keep their labels"
+    return message

@@ -1,0 +1,103 @@
+"""Analyses and their windows, shared by every sound and library with the same content and analysis key."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+
+from app.store import labels
+from app.store.database import batches
+from app.store.libraries import Library
+from app.store.schema import analyses, libraries, sounds, windows
+from retrieval.types import Category, Label, Seconds, Sound, Window
+
+
+class Facts(NamedTuple):
+    """What an analysis says of the whole file."""
+
+    duration: Seconds
+    category: Category
+    media_type: str
+
+
+@dataclass(frozen=True)
+class Analysis:
+    facts: Facts
+    warnings: list[str]
+    windows: Sequence[Window]
+
+
+_EXISTS = select(analyses.c.id).where(
+    analyses.c.content_hash == bindparam("digest"), analyses.c.analysis_key == bindparam("key")
+)
+_WINDOWS = (
+    select(windows.c.start, windows.c.end, windows.c.category, windows.c.data)
+    .where(windows.c.analysis_id == _EXISTS.scalar_subquery())
+    .order_by(windows.c.position)
+)
+
+
+def hashes(db: Connection, key: str) -> set[str]:
+    return set(db.scalars(select(analyses.c.content_hash).where(analyses.c.analysis_key == key)))
+
+
+def facts(db: Connection, key: str, digests: Iterable[str]) -> dict[str, Facts]:
+    """The facts of those of ``digests`` that have been analysed."""
+    query = select(analyses.c["content_hash", "duration", "category", "media_type"]).where(
+        analyses.c.analysis_key == key
+    )
+    return {
+        digest: Facts(*rest)
+        for batch in batches(digests)
+        for digest, *rest in db.execute(query.where(analyses.c.content_hash.in_(batch)))
+    }
+
+
+def add(db: Connection, library: Library, key: str, found: Mapping[str, Analysis]) -> None:
+    """Store analyses by content hash. ``library`` holds them against garbage collection until ``release``."""
+    stored = facts(db, key, found)
+    common = {"analysis_key": key, "held_by": library.id}
+    rows = [
+        {"content_hash": digest, "warnings": analysis.warnings or None, **analysis.facts._asdict(), **common}
+        for digest, analysis in found.items()
+        if digest not in stored
+    ]
+    if not rows:
+        return
+    ids = db.execute(insert(analyses).returning(analyses.c.id, analyses.c.content_hash), rows).all()
+    window_rows = (
+        {"analysis_id": id_, "position": position, **vars(window)}
+        for id_, digest in ids
+        for position, window in enumerate(found[digest].windows)
+    )
+    for batch in batches(window_rows, 500):
+        db.execute(insert(windows), batch)
+
+
+def release(db: Connection, library: Library) -> None:
+    db.execute(update(analyses).where(analyses.c.held_by == library.id).values(held_by=None))
+
+
+def collect_garbage(db: Connection) -> None:
+    """Delete the analyses that no sound uses and no unfinished run holds."""
+    used = exists().where(
+        sounds.c.content_hash == analyses.c.content_hash,
+        sounds.c.library_id == libraries.c.id,
+        libraries.c.analysis_key == analyses.c.analysis_key,
+    )
+    db.execute(delete(analyses).where(analyses.c.held_by.is_(None), ~used))
+
+
+def windows_of(db: Connection, key: str, digest: str) -> list[Window]:
+    return [Window(*row) for row in db.execute(_WINDOWS, {"digest": digest, "key": key})]
+
+
+def sounds_to_fit(db: Connection, library: Library) -> Iterator[Sound]:
+    """The sounds that are present, one at a time, in an order that does not depend on how they were indexed."""
+    given = labels.of_library(db, library)
+    present = select(sounds.c["content_hash", "path", "id"]).where(sounds.c.library_id == library.id, ~sounds.c.missing)
+    for digest, _, id_ in sorted(db.execute(present), key=lambda row: (row[0], os.fsencode(row[1]), row[2])):
+        names = dict.fromkeys(Label(label.name, label.start, label.end) for label in given.get(id_, ()))
+        yield Sound(id_, windows_of(db, library.analysis_key, digest), list(names))

@@ -1,0 +1,122 @@
+"""Folders and the files in them, as the indexer sees them: by absolute path."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+
+from app.paths import as_prefix, shown
+from app.store.database import batches
+from app.store.libraries import Library
+from app.store.schema import folders, skips, sounds
+
+Stamp = tuple[int, int]
+
+_UPLOADS = ""
+"""Stands for the library's own folder of uploads, so that the data folder can be moved."""
+
+
+class KnownSound(NamedTuple):
+    id: int
+    folder: str
+    path: str
+    stamp: Stamp
+    content_hash: str
+    missing: bool
+    curated: bool
+
+    @property
+    def location(self) -> str:
+        return self.folder + self.path
+
+
+class Skip(NamedTuple):
+    """Why a file was left out. Without a ``stamp`` the cause may pass, and the next run tries again."""
+
+    reason: str
+    stamp: Stamp | None = None
+
+
+class Folders:
+    """A library's folders, each as an absolute path that ends in a slash."""
+
+    def __init__(self, db: Connection, library: Library, uploads: Path) -> None:
+        self._db = db
+        self._library = library
+        self.uploads = as_prefix(uploads)
+        rows = db.execute(select(folders.c["id", "path"]).where(folders.c.library_id == library.id).order_by("id"))
+        self.by_id: dict[int, str] = {id_: path or self.uploads for id_, path in rows}
+
+    def home(self, root: str) -> tuple[int, str]:
+        """The outermost folder that holds ``root``; ``root`` itself, newly added, if none does."""
+        holders = [(id_, path) for id_, path in self.by_id.items() if root.startswith(path)]
+        if holders:
+            return min(holders, key=lambda holder: len(holder[1]))
+        row = {"library_id": self._library.id, "path": _UPLOADS if root == self.uploads else root}
+        id_ = self._db.execute(insert(folders).values(row).returning(folders.c.id)).scalar_one()
+        self.by_id[id_] = root
+        return id_, root
+
+    def sounds(self) -> list[KnownSound]:
+        columns = sounds.c["id", "folder_id", "path", "size", "mtime_ns", "content_hash", "missing", "curated"]
+        rows = self._db.execute(select(columns).where(sounds.c.library_id == self._library.id).order_by("id")).all()
+        return [
+            KnownSound(id_, self.by_id[folder_id], path, (size, mtime_ns), *rest)
+            for id_, folder_id, path, size, mtime_ns, *rest in rows
+        ]
+
+    def skips(self) -> dict[str, Skip]:
+        return {location: skip for _, location, skip in self._skip_rows()}
+
+    def skipped_paths(self) -> list[tuple[str, str]]:
+        """Each skipped file's path within its folder, and the reason."""
+        query = select(skips.c["path", "reason"]).where(skips.c.folder_id.in_(self.by_id)).order_by(skips.c.id)
+        return [(shown(path), reason) for path, reason in self._db.execute(query)]
+
+    def replace_skips(self, root: str, skipped: Mapping[str, Skip]) -> None:
+        """Remember exactly these skipped files under ``root``."""
+        old = [row for row in self._skip_rows() if row[1].startswith(root)]
+        if {location: skip for _, location, skip in old} == skipped:
+            return
+        for ids in batches(id_ for id_, _, _ in old):
+            self._db.execute(delete(skips).where(skips.c.id.in_(ids)))
+        folder_id, home = self.home(root)
+        rows = (
+            {"folder_id": folder_id, "path": location.removeprefix(home), "reason": skip.reason}
+            | dict(zip(("size", "mtime_ns"), skip.stamp or (None, None), strict=True))
+            for location, skip in skipped.items()
+        )
+        for batch in batches(rows):
+            self._db.execute(insert(skips), batch)
+
+    def drop_empty(self) -> None:
+        """Forget the folders that no sound belongs to."""
+        used = exists().where(sounds.c.folder_id == folders.c.id)
+        self._db.execute(delete(folders).where(folders.c.library_id == self._library.id, ~used))
+
+    def _skip_rows(self) -> list[tuple[int, str, Skip]]:
+        rows = self._db.execute(select(skips).where(skips.c.folder_id.in_(self.by_id)).order_by("id"))
+        return [
+            (r.id, self.by_id[r.folder_id] + r.path, Skip(r.reason, None if r.size is None else (r.size, r.mtime_ns)))
+            for r in rows
+        ]
+
+
+def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> None:
+    for batch in batches({"library_id": library.id, "curated": False, **row} for row in rows):
+        db.execute(insert(sounds), batch)
+
+
+def update_sounds(db: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """Set columns by sound id, with one statement for each combination of columns."""
+    groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    for id_, values in changes.items():
+        groups.setdefault(tuple(values), []).append({"sound": id_, **values})
+    for rows in groups.values():
+        db.execute(update(sounds).where(sounds.c.id == bindparam("sound")), rows)
+
+
+def remove_sounds(db: Connection, ids: Sequence[int]) -> None:
+    for batch in batches(ids):
+        db.execute(delete(sounds).where(sounds.c.id.in_(batch)))

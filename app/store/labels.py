@@ -1,0 +1,75 @@
+"""Given labels. Each remembers where it came from, so that an import replaces only its own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.labels.names import label_key
+from app.store import libraries
+from app.store.database import batches
+from app.store.libraries import Library
+from app.store.schema import labels, sounds
+from retrieval.types import Seconds
+
+MANUAL = "manual"
+FOLDERS = "folders"
+
+
+class GivenLabel(NamedTuple):
+    """``origin`` is ``MANUAL``, ``FOLDERS`` or a label file; ``subject`` is the sound's path when it was named."""
+
+    name: str
+    start: Seconds | None
+    end: Seconds | None
+    origin: str
+    subject: str
+
+
+_COLUMNS = labels.c[GivenLabel._fields]
+
+
+def of_sound(db: Connection, sound_id: int) -> list[GivenLabel]:
+    rows = db.execute(select(_COLUMNS).where(labels.c.sound_id == sound_id).order_by(labels.c.id))
+    return [GivenLabel(*row) for row in rows]
+
+
+def of_library(db: Connection, library: Library) -> dict[int, list[GivenLabel]]:
+    query = select(labels.c.sound_id, _COLUMNS).join(sounds).where(sounds.c.library_id == library.id)
+    given = defaultdict(list)
+    for sound_id, *rest in db.execute(query.order_by(labels.c.id)).all():
+        given[sound_id].append(GivenLabel(*rest))
+    return dict(given)
+
+
+def replace(db: Connection, library: Library, changed: Mapping[int, Sequence[GivenLabel]]) -> None:
+    """Give each sound exactly these labels, in this order, spelt as the rest of the library spells them."""
+    if not changed:
+        return
+    for ids in batches(changed):
+        db.execute(delete(labels).where(labels.c.sound_id.in_(ids)))
+    in_use = db.scalars(select(labels.c.name).distinct().join(sounds).where(sounds.c.library_id == library.id))
+    spelling = _spellings([*in_use, *dict.fromkeys(label.name for given in changed.values() for label in given)])
+    rows = (
+        {**label._asdict(), "name": spelling[label.name], "sound_id": sound_id}
+        for sound_id, given in changed.items()
+        for label in given
+    )
+    for batch in batches(rows):
+        db.execute(insert(labels), batch)
+    libraries.bump_revision(db, library)
+
+
+def set_manual(db: Connection, library: Library, sound_id: int, name: str | None) -> None:
+    """Make ``name``, or nothing, the label of the whole sound, and shield it from imports. Ranges stay."""
+    ranged = [label for label in of_sound(db, sound_id) if label.start is not None]
+    whole = [GivenLabel(name, None, None, MANUAL, "")] if name else []
+    replace(db, library, {sound_id: whole + ranged})
+    db.execute(update(sounds).where(sounds.c.id == sound_id).values(curated=True))
+
+
+def _spellings(names: Iterable[str]) -> dict[str, str]:
+    """Map each name to the first that differs from it only in case or spacing."""
+    first: dict[str, str] = {}
+    return {name: first.setdefault(label_key(name), name) for name in names}

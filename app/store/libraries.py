@@ -1,0 +1,97 @@
+"""Libraries: their presets, their revision counter and their published model."""
+
+import re
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.errors import InvalidInputError, NotFoundError
+from app.store.database import batches
+from app.store.schema import libraries, predictions, sounds
+from retrieval.types import Prediction
+
+_NAME = re.compile(r"\w([\w .-]{0,62}[\w.-])?")
+
+
+@dataclass(frozen=True)
+class PresetChoice:
+    """A preset's JSON with its encoders pinned, the JSON as it was asked for, and the key of its analyses."""
+
+    preset: str
+    requested_preset: str
+    analysis_key: str
+
+
+@dataclass(frozen=True)
+class Library:
+    """``revision`` rises with every change that calls for a new fit; ``model_revision`` is the one last fitted."""
+
+    id: int
+    name: str
+    uid: str
+    preset: str
+    requested_preset: str
+    analysis_key: str
+    revision: int
+    model_revision: int | None
+    model_file: str | None
+    model_key: str | None
+    model_preset: str | None
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InvalidInputError(
+            f"{name!r} cannot name a library: use up to 64 letters, digits, spaces, dots, hyphens and underscores, "
+            "starting with a letter or digit"
+        )
+
+
+def find(db: Connection, name: str) -> Library | None:
+    row = db.execute(select(libraries).where(libraries.c.name == name)).first() if _NAME.fullmatch(name) else None
+    return Library(**row._mapping) if row else None
+
+
+def get(db: Connection, name: str) -> Library:
+    if library := find(db, name):
+        return library
+    raise NotFoundError(f"there is no library named {name!r}")
+
+
+def every(db: Connection) -> list[Library]:
+    return [Library(**row._mapping) for row in db.execute(select(libraries).order_by(libraries.c.name))]
+
+
+def create(db: Connection, name: str, choice: PresetChoice) -> Library:
+    db.execute(insert(libraries).values(name=name, uid=uuid.uuid4().hex, revision=0, **vars(choice)))
+    return get(db, name)
+
+
+def remove(db: Connection, library: Library) -> None:
+    db.execute(delete(libraries).where(libraries.c.id == library.id))
+
+
+def set_preset(db: Connection, library: Library, choice: PresetChoice) -> None:
+    db.execute(update(libraries).where(libraries.c.id == library.id).values(**vars(choice)))
+
+
+def bump_revision(db: Connection, library: Library) -> None:
+    db.execute(update(libraries).where(libraries.c.id == library.id).values(revision=libraries.c.revision + 1))
+
+
+def publish_model(
+    db: Connection, library: Library, *, file: str | None, key: str, predicted: Mapping[int, Prediction]
+) -> bool:
+    """Make a model fitted on ``library``'s revision the current one. False if the library is gone."""
+    model = {"model_revision": library.revision, "model_file": file, "model_key": key, "model_preset": library.preset}
+    if not db.execute(update(libraries).where(libraries.c.id == library.id).values(model)).rowcount:
+        return False
+    members = select(sounds.c.id).where(sounds.c.library_id == library.id)
+    db.execute(delete(predictions).where(predictions.c.sound_id.in_(members)))
+    remaining = set(db.scalars(members))
+    rows = ({"sound_id": id_, **vars(prediction)} for id_, prediction in predicted.items() if id_ in remaining)
+    for batch in batches(rows):
+        db.execute(insert(predictions), batch)
+    return True

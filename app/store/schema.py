@@ -1,0 +1,155 @@
+"""The tables. ``docs/store.md`` explains them, and ``migrations/`` creates them."""
+
+import os
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+HEAD = "0001"
+"""The newest migration. Knowing it saves importing Alembic on every start."""
+
+MAX_ID = (1 << 63) - 1
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+_ID = BigInteger().with_variant(Integer, "sqlite")
+
+
+class FilePath(TypeDecorator[str]):
+    """A path kept as the file system's own bytes, whatever their encoding or normal form."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else os.fsdecode(value)
+
+
+def _id() -> Column[int]:
+    return Column("id", _ID, primary_key=True)
+
+
+def _owner(name: str, table: str, *, key: bool = False) -> Column[int]:
+    parent = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(name, _ID, parent, nullable=False, primary_key=key, index=not key)
+
+
+def _required(**types: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name, kind in types.items()]
+
+
+def _optional(**types: Any) -> list[Column[Any]]:
+    return [Column(name, kind) for name, kind in types.items()]
+
+
+libraries = Table(
+    "libraries",
+    metadata,
+    _id(),
+    *_required(name=Text, uid=Text, preset=Text, requested_preset=Text, analysis_key=Text, revision=BigInteger),
+    *_optional(model_revision=BigInteger, model_file=Text, model_key=Text, model_preset=Text),
+    UniqueConstraint("name"),
+    sqlite_autoincrement=True,
+)
+
+folders = Table("folders", metadata, _id(), _owner("library_id", "libraries"), *_required(path=FilePath))
+
+sounds = Table(
+    "sounds",
+    metadata,
+    _id(),
+    _owner("library_id", "libraries"),
+    _owner("folder_id", "folders"),
+    Column("content_hash", Text, nullable=False, index=True),
+    *_required(path=FilePath, size=BigInteger, mtime_ns=BigInteger, missing=Boolean, curated=Boolean),
+    *_required(duration=Double, category=Text, media_type=Text, keywords=JSON),
+    *_optional(description=Text),
+    sqlite_autoincrement=True,
+)
+
+analyses = Table(
+    "analyses",
+    metadata,
+    _id(),
+    *_required(content_hash=Text, analysis_key=Text, duration=Double, category=Text, media_type=Text),
+    Column("warnings", JSON(none_as_null=True)),
+    Column("held_by", _ID, ForeignKey("libraries.id", ondelete="SET NULL"), index=True),
+    UniqueConstraint("content_hash", "analysis_key"),
+)
+
+windows = Table(
+    "windows",
+    metadata,
+    _owner("analysis_id", "analyses", key=True),
+    Column("position", Integer, primary_key=True),
+    *_required(start=Double, end=Double, category=Text, data=LargeBinary),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    _id(),
+    _owner("sound_id", "sounds"),
+    *_required(name=Text, origin=Text, subject=Text),
+    *_optional(start=Double, end=Double),
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    _owner("sound_id", "sounds", key=True),
+    *_optional(label=Text, confidence=Double),
+    *_required(suspect=Boolean),
+)
+
+skips = Table(
+    "skips",
+    metadata,
+    _id(),
+    _owner("folder_id", "folders"),
+    *_required(path=FilePath, reason=Text),
+    *_optional(size=BigInteger, mtime_ns=BigInteger),
+)
+
+label_warnings = Table(
+    "label_warnings",
+    metadata,
+    _id(),
+    _owner("library_id", "libraries"),
+    *_required(origin=Text, path=Text, reason=Text),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _id(),
+    Column("state", Text, nullable=False, index=True),
+    *_required(uid=Text, library=Text, request=JSON, stage=Text, done=Integer, total=Integer),
+    *_optional(report=JSON(none_as_null=True), error=JSON(none_as_null=True)),
+    UniqueConstraint("uid"),
+)

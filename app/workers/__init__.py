@@ -1,0 +1,1 @@
+"""Worker processes, and the tasks that decode and analyse in them."""
