@@ -1,6 +1,5 @@
 """``soundalike evaluate``: measure quality on a labelled set."""
 
-import json
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli import options
+from app.cli.output import progress_display, say, show_json, show_table
 from app.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -25,21 +26,18 @@ def retrieval(
     labels: Annotated[
         Path, typer.Option(metavar="FILE", help="Their true classes, with a fold column if they have folds.")
     ],
-    columns: Annotated[str, typer.Option(help="The label file's columns, as in file=NAME,label=NAME.")] = "",
+    columns: options.Columns = None,
     url: Annotated[str | None, typer.Option(help="A running service. By default a temporary one is started.")] = None,
     token: Annotated[str | None, typer.Option(help="The admin token of the service at --url.")] = None,
     unlabelled: Annotated[str, typer.Option(help="Percentages of each class to hide the labels of.")] = "10,50,90,100",
     unlabelled_classes: Annotated[float, typer.Option(help="Percentage of classes to leave with no labels.")] = 0,
     folds: Annotated[str | None, typer.Option(help="The query folds, as in 1,2,3. By default all.")] = None,
     seed: Annotated[int, typer.Option(help="Decides which labels are hidden.")] = 0,
-    preset: Annotated[str | None, typer.Option(metavar="NAME", help="The preset of the libraries.")] = None,
+    preset: options.Preset = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw precision and recall curves.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Hide some labels, search each fold in the others, and print the bull's-eye score, mAP and precision at 10."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from app.evaluation import output
     from app.evaluation.dataset import load_set
     from app.evaluation.protocol import trials
@@ -50,25 +48,23 @@ def retrieval(
     shares = _percentages(unlabelled)
     if plot:
         output.check_plot(plot)
-    labelled = load_set(folder, labels, columns=Columns.parse(columns), seed=seed)
+    labelled = load_set(folder, labels, columns=Columns.parse(columns or ""), seed=seed)
     query_folds = None if folds is None else _listed(folds)
     planned = trials(labelled, unlabelled=shares, folds=query_folds, unlabelled_classes=unlabelled_classes, seed=seed)
 
     warnings = dict.fromkeys(labelled.warnings)
-    with _exit_on_termination(), _connect(url, token) as client, Progress(console=Console(stderr=True)) as progress:
-        task = progress.add_task("Evaluating", total=sum(len(trial.queries) for trial in planned))
-        runner = Runner(
-            client,
-            preset=preset,
-            warn=lambda name, reason: warnings.setdefault((name, reason)),
-            advance=lambda: progress.advance(task),
-        )
+    with _exit_on_termination(), _connect(url, token) as client:
+        runner = Runner(client, preset=preset, warn=lambda name, reason: warnings.setdefault((name, reason)))
         try:
-            summaries = summarise(runner.run(planned))
+            with progress_display() as progress:
+                scorers = runner.run(planned, progress=progress)
         finally:
-            progress.stop()
             _warn(list(warnings), runner.leftovers if url else [])
-    typer.echo(json.dumps(output.as_json(summaries, warnings)) if as_json else output.as_table(summaries))
+    summaries = summarise(scorers)
+    if as_json:
+        show_json(output.as_json(summaries, warnings))
+    else:
+        show_table(*output.as_table(summaries))
     if plot:
         output.plot(summaries, plot)
 
@@ -129,10 +125,8 @@ def _exit_on_termination() -> Iterator[None]:
 
 
 def _warn(warnings: list[tuple[str, str]], leftovers: list[str]) -> None:
-    from app.labels.names import clean_label
-
     lines = [f"{name}: {reason}" for name, reason in warnings[:_WARNINGS_SHOWN]]
     if len(warnings) > _WARNINGS_SHOWN:
         lines.append(f"and {len(warnings) - _WARNINGS_SHOWN} more, which --json lists")
     for line in lines + [f"the library {library} could not be removed from the service" for library in leftovers]:
-        typer.echo(f"warning: {clean_label(line)}", err=True)
+        say(f"warning: {line}")

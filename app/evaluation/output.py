@@ -11,18 +11,18 @@ from retrieval.metrics import RECALL_LEVELS
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
 
 
-def as_table(summaries: Sequence[Summary]) -> str:
-    """One line for each share, in aligned columns."""
+def as_table(summaries: Sequence[Summary]) -> tuple[list[str], list[list[str]]]:
+    """The headings, and one row for each share."""
     apart = _has_other_classes(summaries)
-    rows = [["unlabelled", "bull's-eye", *["known", "other"] * apart, "mAP", "P@10", "queries"]]
-    rows[0] += [f"predicted >= {CONFIDENT}", "right"]
+    headings = ["unlabelled", "bull's-eye", *["known", "other"] * apart, "mAP", "P@10", "queries"]
+    headings += [f"predicted >= {CONFIDENT}", "right"]
+    rows = []
     for summary in summaries:
         split = [summary.bulls_eye_known, summary.bulls_eye_other] * apart
         means = map(_figure, [summary.bulls_eye, *split, summary.mean_average_precision, summary.precision_at_10])
         counts = [str(summary.queries), str(summary.confident)]
         rows.append([f"{summary.unlabelled:g}%", *means, *counts, _figure(summary.confident_accuracy)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    return headings, rows
 
 
 def as_json(summaries: Sequence[Summary], warnings: Iterable[tuple[str, str]]) -> dict[str, object]:

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from shutil import copyfileobj
@@ -32,37 +33,40 @@ def neutral_name(position: int) -> str:
 class Runner:
     """Makes a library for each trial, searches it and removes it.
 
-    ``warn`` receives a name and a reason for each sound that the service could not use. ``advance`` is called
-    after each query. ``leftovers`` names the libraries that the service failed to remove.
+    ``warn`` receives a name and a reason for each sound that the service could not use. ``leftovers`` names
+    the libraries that the service failed to remove.
     """
 
-    def __init__(
-        self,
-        client: Client,
-        *,
-        preset: str | None = None,
-        warn: Callable[[str, str], None],
-        advance: Callable[[], None] = lambda: None,
-    ) -> None:
+    def __init__(self, client: Client, *, preset: str | None = None, warn: Callable[[str, str], None]) -> None:
         self._client = client
         self._preset = preset
         self._warn = warn
-        self._advance = advance
         self._batch_files = BATCH_FILES
         self._libraries: list[str] = []
         self.leftovers: list[str] = []
 
-    def run(self, trials: Sequence[Trial]) -> list[Scorer]:
-        """Score each trial. No library outlives the call, however it ends."""
+    def run(
+        self, trials: Sequence[Trial], *, progress: Callable[[str, int, int], None] = lambda *_: None
+    ) -> list[Scorer]:
+        """Score each trial, telling ``progress`` the stage and the queries done and due. No library outlives this."""
         scorers = []
+        done, total = 0, sum(len(trial.queries) for trial in trials)
+
+        def advance(stage: str) -> None:
+            nonlocal done
+            done += 1
+            progress(stage, done, total)
+
         try:
-            for trial in trials:
+            for number, trial in enumerate(trials, 1):
+                stage = f"evaluating library {number} of {len(trials)}"
+                progress(stage, done, total)
                 library = f"evaluate-{secrets.token_hex(8)}"
                 self._libraries.append(library)
                 self._upload(library, trial)
                 # The service keeps an analysis only while a library holds its sound, so the last one goes only now.
                 self._remove(keep=library)
-                scorers.append(self._score(library, trial))
+                scorers.append(self._score(library, trial, partial(advance, stage)))
         finally:
             self._remove()
         return scorers
@@ -102,7 +106,7 @@ class Runner:
             job = self._client.ingest(library, [archive], labels=labels, preset=self._preset)
         return self._client.wait(job)
 
-    def _score(self, library: str, trial: Trial) -> Scorer:
+    def _score(self, library: str, trial: Trial, advance: Callable[[], None]) -> Scorer:
         positions = {neutral_name(position): position for position in range(len(trial.library))}
         sounds = list(self._client.sounds(library))
         if strangers := [sound.path for sound in sounds if sound.path not in positions]:
@@ -132,7 +136,7 @@ class Runner:
                     self._warn(query.name, f"left out: {ranking}")
                 else:
                     scorer.add_ranking(query, ranking)
-                self._advance()
+                advance()
         finally:
             pool.shutdown(cancel_futures=True)
         return scorer

@@ -67,10 +67,10 @@ def oracle(animals):
     return Oracle(animals)
 
 
-def run(oracle, planned, **options):
+def run(oracle, planned, preset=None, **options):
     warnings = set()
     with stand_in(oracle) as (url, received), Client(url) as client:
-        scorers = runner.Runner(client, warn=lambda *note: warnings.add(note), **options).run(planned)
+        scorers = runner.Runner(client, warn=lambda *note: warnings.add(note), preset=preset).run(planned, **options)
     return summarise(scorers), received, warnings
 
 
@@ -115,9 +115,10 @@ def test_libraries_are_removed_after_a_failure(animals, oracle):
 
 
 def test_libraries_are_removed_after_ctrl_c(animals, oracle):
-    def interrupt():
-        raise KeyboardInterrupt
+    def interrupt(_stage, done, _total):
+        if done:
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run(oracle, trials(animals), advance=interrupt)
+        run(oracle, trials(animals), progress=interrupt)
     assert (len(oracle.history), oracle.libraries) == (1, {})
