@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors import SafetensorError
-
 from app.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from app.indexing.fitting import model_path, needs_fit
 from app.paths import content_hash, stamp_of
@@ -17,6 +15,7 @@ from app.store.catalogue import SoundFile, View
 from app.store.database import Store
 from app.store.libraries import Library
 from app.workers.tasks import Recipe, analyse_query
+from retrieval.errors import RetrievalError
 from retrieval.model import LibraryModel
 from retrieval.preset import Preset
 from retrieval.search import search
@@ -119,7 +118,7 @@ class Searcher:
                 if library.model_revision == library.revision or asked:
                     return loaded
             elif not needs_fit(self._store, library):
-                raise ConflictError(f"the library {name!r} has no sounds to search; index its folders again")
+                raise ConflictError(f"the library {name!r} has no sounds: it is not indexed yet, or all are missing")
             self._refit(name, wait=loaded is None)
             asked = True
 
@@ -133,7 +132,7 @@ class Searcher:
                 return loaded
             try:
                 model = LibraryModel.load(path)
-            except (FileNotFoundError, SafetensorError):  # Replaced a moment ago, or damaged: either way, not needed.
+            except (FileNotFoundError, RetrievalError):  # Replaced a moment ago, or damaged: either way, not needed.
                 path.unlink(missing_ok=True)
                 return None
             recipe = Recipe(library.model_preset, self._store.settings.cache_dir)

@@ -85,8 +85,9 @@ class Guard:
 
     def _check_token(self, path: str, headers: Headers) -> None:
         admin = path.startswith("/v1/admin")
-        # A request for an allowed host name came through a proxy, and so perhaps from anywhere.
-        local = self._on_loopback and is_loopback(_host_name(headers.get("host", "")))
+        # A request that came through a proxy may have come from anywhere.
+        proxied = "x-forwarded-for" in headers or "forwarded" in headers
+        local = self._on_loopback and not proxied and is_loopback(_host_name(headers.get("host", "")))
         if path in _PUBLIC_PATHS or (not admin and (local or self._settings.public_read)):
             return
         scheme, _, value = headers.get("authorization", "").partition(" ")

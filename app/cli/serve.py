@@ -25,7 +25,7 @@ def serve(
     library: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where FOLDER goes.  [default: default, or demo with --demo]")
     ] = None,
-    demo: Annotated[bool, typer.Option("--demo", help="Index a small library of synthesised sounds first.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Make and serve a library of synthesised sounds.")] = False,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = 8000,
 ) -> None:

@@ -2,7 +2,7 @@
 
 import importlib
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from app.settings import MIB
 from app.store import analyses
 from app.store.analyses import Analysis, Facts
 from app.store.database import Store
-from app.store.files import Skip, Stamp
+from app.store.files import Skip, Stamp, texts
 from app.store.libraries import Library, PresetChoice
 from app.workers.pool import LocalPool, Pool
 from app.workers.tasks import Reading, Recipe, Text, analyse_file, describe_file
@@ -35,7 +35,7 @@ _AHEAD_BYTES = 256 * MIB
 
 @dataclass
 class Examined:
-    """By absolute path: the content hash of each usable file, its text if that was read, and the skipped files."""
+    """By absolute path: the content hash of each usable file, its text if it is not known to be unchanged, and the skipped files."""
 
     hashes: dict[str, str] = field(default_factory=dict)
     texts: dict[str, Text] = field(default_factory=dict)
@@ -65,12 +65,11 @@ class Examiner:
         self._saved_at = time.monotonic()
         self._running = self._running_bytes = 0
 
-    def examine(self, files: Mapping[str, Stamp], described: Collection[tuple[str, str]]) -> Examined:
-        """``described`` holds the content hash and file name of the sounds whose text is known."""
+    def examine(self, files: Mapping[str, Stamp]) -> Examined:
         self._total = len(files)
-        self._described = described
         with self._store.read() as db:
             self._analysed = analyses.hashes(db, self._key)
+            self._texts = texts(db, self._library)
         with self._cleanup:
             try:
                 for location, stamp in files.items():
@@ -106,10 +105,11 @@ class Examiner:
             limit = self._store.settings.max_sound_seconds
             brief = file.stamp[0] < _BRIEF_BYTES
             future = self._pool.submit(analyse_file, self._recipe, file.location, limit, brief=brief)
-        elif (file.digest, base_name(file.location)) not in self._described:
+        elif (text := self._texts.get((file.digest, base_name(file.location)))) is None:
             future = self._pool.submit(describe_file, file.location, brief=True)
         else:
             self._outcome.hashes[file.location] = file.digest
+            self._outcome.texts[file.location] = Text(*text)
             return
         self._running += 1
         self._running_bytes += file.stamp[0]

@@ -16,13 +16,13 @@ from app.errors import NotFoundError
 from app.indexing.analysis import Examined, Examiner
 from app.indexing.fitting import needs_fit, refit
 from app.indexing.identity import Identities, identify
-from app.indexing.labelling import LabelSource, import_labels
+from app.indexing.labelling import LabelSource, Target, import_labels
 from app.indexing.presets import choose_preset
 from app.indexing.reconcile import reconcile
 from app.indexing.report import NoAudioError, Progress, Report
 from app.indexing.scan import Scan, scan
 from app.indexing.upkeep import discard, exclusive
-from app.paths import as_prefix, base_name, shown, stamp_of
+from app.paths import as_prefix, shown, stamp_of
 from app.store import analyses, libraries, problems
 from app.store.database import Store
 from app.store.files import Folders, KnownSound
@@ -77,6 +77,7 @@ class _Run:
         self._root = as_prefix(order.folder or "")
         scanned = self._scan(order.folder) if order.folder else None
         self._library, self._choice = self._open_library(scanned)
+        self._reanalysing = self._choice.analysis_key != self._library.analysis_key
         self._uploads = store.uploads_dir(self._library.uid)
         self._root = as_prefix(order.folder or self._uploads)
         self._sent_as: dict[str, str] = {}
@@ -93,26 +94,25 @@ class _Run:
             folders = Folders(db, self._library, self._uploads)
             known, remembered = folders.sounds(), folders.skips()
             returnable = analyses.facts(db, key, {sound.content_hash for sound in known if sound.missing})
-        roots, stamps, skipped = [self._root], dict(self._found.files), dict(self._found.skipped)
+        stamps, skipped = dict(self._found.files), dict(self._found.skipped)
+        others = [sound for sound in known if not sound.missing and self._is_unscanned(sound)]
+        roots = list(dict.fromkeys([self._root, *(sound.folder for sound in others)]))
+        for sound in others:
+            with suppress(OSError):
+                stamps[sound.location] = stamp_of(Path(sound.location).stat())
 
         trusted = {}
-        if key == self._library.analysis_key:
+        if self._reanalysing:
+            skipped |= {at: skip for at, skip in remembered.items() if not at.startswith(self._root)}
+        else:
             usable = (sound for sound in known if not sound.missing or sound.content_hash in returnable)
             trusted = {s.location: s.content_hash for s in usable if stamps.get(s.location) == s.stamp}
             skipped |= {at: skip for at, skip in remembered.items() if skip.stamp and stamps.get(at) == skip.stamp}
-        else:  # Vectors of two presets never mix, so the library's other folders are analysed again too.
-            roots += [folder for folder in folders.by_id.values() if not folder.startswith(self._root)]
-            skipped |= {at: skip for at, skip in remembered.items() if not at.startswith(self._root)}
-            for sound in known:
-                if not sound.missing and not sound.location.startswith(self._root):
-                    with suppress(OSError):
-                        stamps[sound.location] = stamp_of(Path(sound.location).stat())
 
         unread = {at: stamp for at, stamp in stamps.items() if at not in trusted and at not in skipped}
         examined = Examined()
         if unread:
-            described = {(sound.content_hash, base_name(sound.path)) for sound in known}
-            examined = Examiner(self._store, self._library, self._choice, self._progress).examine(unread, described)
+            examined = Examiner(self._store, self._library, self._choice, self._progress).examine(unread)
         read = set(examined.hashes.values())
         examined.hashes |= trusted
         examined.skipped |= skipped
@@ -133,15 +133,13 @@ class _Run:
                 facts=facts | returnable,
                 identities=identities,
             )
-            if self._choice.preset != self._library.preset or key != self._library.analysis_key:
+            if self._choice.preset != self._library.preset or self._reanalysing:
                 libraries.set_preset(db, self._library, self._choice)
                 libraries.bump_revision(db, self._library)
             sounds = folders.sounds() if changed else known
             self._summarise(db, examined, identities, sounds)
             if self._order.labels:
-                self.report.warnings += import_labels(
-                    db, self._library, self._order.labels, self._targets(sounds, examined)
-                )
+                self._import_labels(db, sounds, examined)
             folders.drop_empty()
             analyses.release(db, self._library)
         return True
@@ -166,6 +164,12 @@ class _Run:
                 library = libraries.create(db, order.library, choice)
         return library, choice
 
+    def _is_unscanned(self, sound: KnownSound) -> bool:
+        """Whether this run must look at a sound that the scan did not reach."""
+        if sound.location.startswith(self._root):  # The data folder may lie inside the folder, and is never scanned.
+            return sound.folder == as_prefix(self._uploads) != self._root
+        return self._reanalysing  # Vectors of two presets never mix, so every folder is analysed again.
+
     def _concerns(self, location: str) -> bool:
         """Whether a file is part of what was asked for: the folder, or this one upload."""
         return location.startswith(self._root) if self._order.folder else location in self._sent_as
@@ -175,12 +179,11 @@ class _Run:
 
     def _summarise(self, db: Connection, examined: Examined, identities: Identities, sounds: list[KnownSound]) -> None:
         report = self.report
-        reanalysed = self._choice.analysis_key != self._library.analysis_key
         for location, digest in examined.hashes.items():
             sound = identities.sounds.get(location)
-            if not (reanalysed or self._concerns(location)):
+            if not (self._reanalysing or self._concerns(location)):
                 continue
-            if sound is None or sound.content_hash != digest or reanalysed:
+            if sound is None or sound.content_hash != digest or self._reanalysing:
                 report.added += 1
             elif sound.location != location:
                 report.moved += 1
@@ -199,19 +202,20 @@ class _Run:
         self.usable = sum(map(self._concerns, examined.hashes))
         self.is_empty = not sounds
 
-    def _targets(self, sounds: list[KnownSound], examined: Examined) -> list[tuple[str, KnownSound | None]]:
-        """What label rows may name: the folder's files or, for an upload, its files and the rest of the library."""
+    def _import_labels(self, db: Connection, sounds: list[KnownSound], examined: Examined) -> None:
+        """Rows may name the folder's files or, in an upload, its files and the rest of the library."""
         present = {sound.location: sound for sound in sounds if not sound.missing}
-        targets = [
+        own = [
             (self._sent_as.get(at) or self._relative(at), present.get(at))
             for at in (*present, *examined.skipped)
             if self._concerns(at)
         ]
+        rest: list[Target] = []
         if not self._order.folder:
             sent = set(self._sent_as.values())
             others = (sound for at, sound in present.items() if at not in self._sent_as)
-            targets += [(path, sound) for sound in others if (path := shown(sound.path)) not in sent]
-        return targets
+            rest = [(path, sound) for sound in others if (path := shown(sound.path)) not in sent]
+        self.report.warnings += import_labels(db, self._library, self._order.labels, own, rest)
 
 
 def _why_nothing(folder: Path | None, report: Report) -> str:

@@ -1,23 +1,30 @@
 """Bring the labels of label files and folder names into a library, without disturbing those from elsewhere."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 from sqlalchemy import Connection
 
 from app.indexing.report import Problem
 from app.labels.match import Matched, labels_from_folders, match_labels
-from app.labels.names import label_key
+from app.labels.names import clean_label, label_key
 from app.labels.read import Columns, read_labels
-from app.paths import base_name, shown
+from app.paths import base_name, real_path, shown
 from app.store import labels, problems
 from app.store.files import KnownSound
 from app.store.labels import GivenLabel
 from app.store.libraries import Library
 from retrieval.types import Label
+
+Target: TypeAlias = tuple[str, KnownSound | None]
+"""A path that a row may name, with its sound unless the file was skipped."""
+
+_FILE = "file:"
 
 
 @dataclass(frozen=True)
@@ -40,42 +47,28 @@ def label_file(path: Path, columns: Columns | None, *, uploaded_as: str | None =
     match = partial(match_labels, read_labels(path, columns=columns, name=uploaded_as))
     if uploaded_as is not None:
         return LabelSource(f"upload:/{base_name(uploaded_as)}", match)
-    return LabelSource(f"file:{shown(path.resolve())}", match, complete=True)
+    return LabelSource(_FILE + shown(real_path(path)), match, complete=True)
 
 
 def import_labels(
-    db: Connection, library: Library, sources: Sequence[LabelSource], targets: Sequence[tuple[str, KnownSound | None]]
+    db: Connection, library: Library, sources: Sequence[LabelSource], own: Sequence[Target], rest: Sequence[Target]
 ) -> list[Problem]:
-    """Apply ``sources`` to ``targets``: the paths that rows may name, each with its sound unless it was skipped."""
-    by_path: dict[str, list[KnownSound]] = defaultdict(list)
-    for path, sound in targets:
-        by_path[path].extend([sound] if sound else [])
-    sounds = {sound.id: sound for _, sound in targets if sound}
+    """Apply ``sources`` to the run's ``own`` files. Label files, but not folder names, reach the ``rest`` too."""
     stored = labels.of_library(db, library)
     fresh: dict[int, list[GivenLabel]] = defaultdict(list)
     superseded: dict[int, set[str]] = defaultdict(set)
     warnings: list[Problem] = []
+    for origin in problems.origins(db, library):
+        if origin.startswith(_FILE) and not os.path.exists(origin.removeprefix(_FILE)):  # noqa: PTH110
+            problems.replace_unused_rows(db, library, origin, [])
 
     for source in sources:
-        matched = source.match(list(by_path))
-        unused = list(matched.warnings)
-        named = set()
-        for path, found in matched.labels.items():
-            if len(by_path[path]) > 1 and source is not FOLDER_NAMES:
-                unused.append((path, f"{base_name(source.origin)} was not used: several sounds have this path"))
-                continue
-            for sound in by_path[path]:
-                named.add(sound.id)
-                taken = [label for label in found if label.start is not None or not sound.curated]
-                fresh[sound.id] += [GivenLabel(x.name, x.start, x.end, source.origin, path) for x in taken]
-                if sound.curated and _contradicts(found, stored.get(sound.id, ())):
-                    unused.append(
-                        (path, f"keeps the label that was set on it, whatever {base_name(source.origin)} says")
-                    )
-        unnamed = {id_: stored[id_] for id_ in sounds.keys() - named if id_ in stored}
-        for id_ in named | _dropped(source, unnamed):
+        targets = own if own and source is FOLDER_NAMES else [*own, *rest]
+        found, unused = _read(source, targets, stored)
+        unnamed = {sound.id: stored.get(sound.id, []) for _, sound in targets if sound and sound.id not in found}
+        for id_ in found.keys() | _dropped(source, unnamed):
+            fresh[id_] += found.get(id_, [])
             superseded[id_].add(base_name(source.origin))
-        unused = [(shown(path).replace("\0", ""), reason) for path, reason in unused]
         problems.replace_unused_rows(db, library, source.origin, unused)
         warnings += unused
 
@@ -88,6 +81,28 @@ def import_labels(
             changed[id_] = after
     labels.replace(db, library, changed)
     return warnings
+
+
+def _read(
+    source: LabelSource, targets: Sequence[Target], stored: Mapping[int, Sequence[GivenLabel]]
+) -> tuple[dict[int, list[GivenLabel]], list[Problem]]:
+    """The labels that ``source`` gives each sound that it names, and the rows that could not be used."""
+    by_path: dict[str, list[KnownSound]] = defaultdict(list)
+    for path, sound in targets:
+        by_path[path].extend([sound] if sound else [])
+    matched, name = source.match(list(by_path)), base_name(source.origin)
+    found = {}
+    unused = [(clean_label(path), reason) for path, reason in matched.warnings]
+    for path, given in matched.labels.items():
+        if len(by_path[path]) > 1 and source is not FOLDER_NAMES:
+            unused.append((path, f"{name} was not used: several sounds have this path"))
+            continue
+        for sound in by_path[path]:
+            taken = [label for label in given if label.start is not None or not sound.curated]
+            found[sound.id] = [GivenLabel(label.name, label.start, label.end, source.origin, path) for label in taken]
+            if sound.curated and _contradicts(given, stored.get(sound.id, ())):
+                unused.append((path, f"keeps the label that was set on it, not the one from {name}"))
+    return found, unused
 
 
 def _dropped(source: LabelSource, unnamed: Mapping[int, Sequence[GivenLabel]]) -> set[int]:

@@ -27,7 +27,7 @@ def reconcile(
     identities: Identities,
 ) -> bool:
     """Add, update and mark sounds, and say whether any changed. ``facts`` covers the contents that may be new."""
-    homes = [folders.home(root) for root in sorted(roots, key=len)]
+    homes = [folders.home(root) for root in sorted(roots, key=lambda root: (root != folders.uploads, len(root)))]
     added = []
     changes: dict[int, dict[str, Any]] = {sound.id: {"missing": True} for sound in identities.lost if not sound.missing}
     for location, digest in sorted(examined.hashes.items()):

@@ -1,6 +1,7 @@
 """Turn uploaded files and zip archives into files in a library's own folder."""
 
 import filecmp
+import io
 import lzma
 import re
 import shutil
@@ -12,18 +13,19 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from app.audio.names import is_clutter
 from app.errors import InvalidInputError, StorageError, TooLargeError
 from app.failures import NO_ROOM
 from app.indexing.report import Report
-from app.settings import GIB, Settings
+from app.settings import GIB, MIB, Settings
 
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError, OSError)
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 _DEEPEST = 64
+_DIRECTORY_ENTRY_BYTES = 512
 _LARGEST_RATIO = 200  # Audio hardly compresses. Below a gibibyte nobody minds if it does.
 
 
@@ -43,6 +45,19 @@ class _RefusedError(Exception):
     """One file of an upload cannot be taken."""
 
 
+class _DirectoryReader(io.FileIO):
+    """zipfile reads an archive's whole directory in one call. Refusing that call keeps a vast one out of memory."""
+
+    def __init__(self, path: Path, most_files: int) -> None:
+        super().__init__(path)
+        self._most_files = most_files
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if (size or 0) > MIB + self._most_files * _DIRECTORY_ENTRY_BYTES:
+            raise TooLargeError(f"the upload holds more than {self._most_files} files")
+        return super().read(size)
+
+
 def check(uploads: Sequence[Upload], settings: Settings) -> None:
     """Refuse archives that are damaged or would unpack past the limits, from their directories alone."""
     files = size = 0
@@ -51,7 +66,7 @@ def check(uploads: Sequence[Upload], settings: Settings) -> None:
             files += 1
             continue
         try:
-            with zipfile.ZipFile(upload.path) as archive:
+            with _DirectoryReader(upload.path, settings.max_upload_files) as file, zipfile.ZipFile(file) as archive:
                 entries = archive.infolist()
         except _ZIP_FAULTS as error:
             raise InvalidInputError(f"{upload.name} is a damaged or incomplete zip archive") from error
@@ -130,7 +145,6 @@ def _extract(archive: zipfile.ZipFile, info: zipfile.ZipInfo, target: Path) -> N
         raise _RefusedError("is a link, and links in archives are not followed")
     if info.flag_bits & _ENCRYPTED_FLAG:
         raise _RefusedError("is encrypted")
-    source: IO[bytes]
     with archive.open(info) as source, target.open("wb") as file:  # zipfile stops at the size that was declared.
         shutil.copyfileobj(source, file)
 

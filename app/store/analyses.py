@@ -45,7 +45,7 @@ def hashes(db: Connection, key: str) -> set[str]:
 
 def facts(db: Connection, key: str, digests: Iterable[str]) -> dict[str, Facts]:
     """The facts of those of ``digests`` that have been analysed."""
-    query = select(analyses.c["content_hash", "duration", "category", "media_type"]).where(
+    query = select(*analyses.c["content_hash", "duration", "category", "media_type"]).where(
         analyses.c.analysis_key == key
     )
     return {
@@ -97,7 +97,9 @@ def windows_of(db: Connection, key: str, digest: str) -> list[Window]:
 def sounds_to_fit(db: Connection, library: Library) -> Iterator[Sound]:
     """The sounds that are present, one at a time, in an order that does not depend on how they were indexed."""
     given = labels.of_library(db, library)
-    present = select(sounds.c["content_hash", "path", "id"]).where(sounds.c.library_id == library.id, ~sounds.c.missing)
+    present = select(*sounds.c["content_hash", "path", "id"]).where(
+        sounds.c.library_id == library.id, ~sounds.c.missing
+    )
     for digest, _, id_ in sorted(db.execute(present), key=lambda row: (row[0], os.fsencode(row[1]), row[2])):
         names = dict.fromkeys(Label(label.name, label.start, label.end) for label in given.get(id_, ()))
         yield Sound(id_, windows_of(db, library.analysis_key, digest), list(names))

@@ -36,15 +36,16 @@ _FIRST_LABEL = (
     .scalar_subquery()
 )
 _VIEWS = select(
-    sounds.c["id", "path", "duration", "category", "missing"],
+    *sounds.c["id", "path", "duration", "category", "missing"],
     _FIRST_LABEL,
-    predictions.c["label", "confidence", "suspect"],
+    *predictions.c["label", "confidence", "suspect"],
 ).outerjoin_from(sounds, predictions)
 _PRESENT = _VIEWS.where(sounds.c.id.in_(bindparam("ids", expanding=True)), ~sounds.c.missing)
 
 
-def _view(row: Row[Any]) -> View:
+def _view(row: Row[*tuple[Any, ...]]) -> View:
     id_, path, duration, category, missing, given, predicted, confidence, suspect = row
+    source: str | None
     if given is not None:
         label, source, confidence = given, "given", 1.0
     elif predicted is not None:
@@ -77,7 +78,7 @@ def page(db: Connection, library: Library, *, limit: int, after: int, suspect: b
     return {"items": items[:limit], "next": str(items[limit - 1]["id"]) if len(items) > limit else None}
 
 
-def _row(db: Connection, library: Library, sound_id: int) -> Row[Any]:
+def _row(db: Connection, library: Library, sound_id: int) -> Row[*tuple[Any, ...]]:
     row = db.execute(select(sounds).where(sounds.c.id == sound_id, sounds.c.library_id == library.id)).first()
     if row is None:
         raise NotFoundError(f"the library {library.name!r} has no sound {sound_id}")

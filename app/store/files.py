@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
-from app.paths import as_prefix, shown
+from app.paths import as_prefix, base_name, shown
 from app.store.database import batches
 from app.store.libraries import Library
 from app.store.schema import folders, skips, sounds
@@ -45,12 +45,14 @@ class Folders:
         self._db = db
         self._library = library
         self.uploads = as_prefix(uploads)
-        rows = db.execute(select(folders.c["id", "path"]).where(folders.c.library_id == library.id).order_by("id"))
+        rows = db.execute(select(*folders.c["id", "path"]).where(folders.c.library_id == library.id).order_by("id"))
         self.by_id: dict[int, str] = {id_: path or self.uploads for id_, path in rows}
 
     def home(self, root: str) -> tuple[int, str]:
         """The outermost folder that holds ``root``; ``root`` itself, newly added, if none does."""
         holders = [(id_, path) for id_, path in self.by_id.items() if root.startswith(path)]
+        if root == self.uploads:
+            holders = [holder for holder in holders if holder[1] == root]
         if holders:
             return min(holders, key=lambda holder: len(holder[1]))
         row = {"library_id": self._library.id, "path": _UPLOADS if root == self.uploads else root}
@@ -60,7 +62,7 @@ class Folders:
 
     def sounds(self) -> list[KnownSound]:
         columns = sounds.c["id", "folder_id", "path", "size", "mtime_ns", "content_hash", "missing", "curated"]
-        rows = self._db.execute(select(columns).where(sounds.c.library_id == self._library.id).order_by("id")).all()
+        rows = self._db.execute(select(*columns).where(sounds.c.library_id == self._library.id).order_by("id")).all()
         return [
             KnownSound(id_, self.by_id[folder_id], path, (size, mtime_ns), *rest)
             for id_, folder_id, path, size, mtime_ns, *rest in rows
@@ -71,13 +73,13 @@ class Folders:
 
     def skipped_paths(self) -> list[tuple[str, str]]:
         """Each skipped file's path within its folder, and the reason."""
-        query = select(skips.c["path", "reason"]).where(skips.c.folder_id.in_(self.by_id)).order_by(skips.c.id)
+        query = select(*skips.c["path", "reason"]).where(skips.c.folder_id.in_(self.by_id)).order_by(skips.c.id)
         return [(shown(path), reason) for path, reason in self._db.execute(query)]
 
     def replace_skips(self, root: str, skipped: Mapping[str, Skip]) -> None:
         """Remember exactly these skipped files under ``root``."""
         old = [row for row in self._skip_rows() if row[1].startswith(root)]
-        if {location: skip for _, location, skip in old} == skipped:
+        if {location: skip for _, location, skip in old} == skipped and not self._encloses_others(root):
             return
         for ids in batches(id_ for id_, _, _ in old):
             self._db.execute(delete(skips).where(skips.c.id.in_(ids)))
@@ -95,12 +97,23 @@ class Folders:
         used = exists().where(sounds.c.folder_id == folders.c.id)
         self._db.execute(delete(folders).where(folders.c.library_id == self._library.id, ~used))
 
+    def _encloses_others(self, root: str) -> bool:
+        return any(path != root and path.startswith(root) for path in self.by_id.values())
+
     def _skip_rows(self) -> list[tuple[int, str, Skip]]:
         rows = self._db.execute(select(skips).where(skips.c.folder_id.in_(self.by_id)).order_by("id"))
         return [
             (r.id, self.by_id[r.folder_id] + r.path, Skip(r.reason, None if r.size is None else (r.size, r.mtime_ns)))
             for r in rows
         ]
+
+
+def texts(db: Connection, library: Library) -> dict[tuple[str, str], tuple[str | None, tuple[str, ...]]]:
+    """Descriptions and keywords, by the content hash and file name that together decide them."""
+    query = select(*sounds.c["content_hash", "path", "description", "keywords"]).filter_by(library_id=library.id)
+    return {
+        (row.content_hash, base_name(row.path)): (row.description, tuple(row.keywords)) for row in db.execute(query)
+    }
 
 
 def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -41,7 +41,7 @@ def get(db: Connection, uid: str) -> Job:
 
 def unfinished(db: Connection) -> dict[str, str]:
     """The library of each queued or running job, by job, oldest first."""
-    rows = db.execute(select(jobs.c["uid", "library"]).where(_UNFINISHED).order_by(jobs.c.id))
+    rows = db.execute(select(*jobs.c["uid", "library"]).where(_UNFINISHED).order_by(jobs.c.id))
     return dict(rows.all())
 
 

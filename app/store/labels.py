@@ -31,12 +31,12 @@ _COLUMNS = labels.c[GivenLabel._fields]
 
 
 def of_sound(db: Connection, sound_id: int) -> list[GivenLabel]:
-    rows = db.execute(select(_COLUMNS).where(labels.c.sound_id == sound_id).order_by(labels.c.id))
+    rows = db.execute(select(*_COLUMNS).where(labels.c.sound_id == sound_id).order_by(labels.c.id))
     return [GivenLabel(*row) for row in rows]
 
 
 def of_library(db: Connection, library: Library) -> dict[int, list[GivenLabel]]:
-    query = select(labels.c.sound_id, _COLUMNS).join(sounds).where(sounds.c.library_id == library.id)
+    query = select(labels.c.sound_id, *_COLUMNS).join(sounds).where(sounds.c.library_id == library.id)
     given = defaultdict(list)
     for sound_id, *rest in db.execute(query.order_by(labels.c.id)).all():
         given[sound_id].append(GivenLabel(*rest))

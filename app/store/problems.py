@@ -21,8 +21,12 @@ def audio_warnings(db: Connection, library: Library) -> dict[int, list[str]]:
 
 
 def unused_rows(db: Connection, library: Library) -> list[tuple[str, str]]:
-    query = select(label_warnings.c["path", "reason"]).where(label_warnings.c.library_id == library.id)
+    query = select(*label_warnings.c["path", "reason"]).where(label_warnings.c.library_id == library.id)
     return [(path, reason) for path, reason in db.execute(query.order_by(label_warnings.c.id))]
+
+
+def origins(db: Connection, library: Library) -> Sequence[str]:
+    return db.scalars(select(label_warnings.c.origin).distinct().filter_by(library_id=library.id)).all()
 
 
 def replace_unused_rows(db: Connection, library: Library, origin: str, warnings: Sequence[tuple[str, str]]) -> None:
