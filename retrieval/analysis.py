@@ -1,7 +1,8 @@
 """Analysis: audio in, windows out. It depends on the audio and the preset alone, and serves queries too."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from safetensors.numpy import save
 from retrieval.categorise import categorise
 from retrieval.clip import Clip
 from retrieval.features.base import Feature
+from retrieval.features.mfcc import Mfcc
 from retrieval.mean_shift import encode
 from retrieval.peaks import find_peaks
 from retrieval.preset import Part, Preset
@@ -29,6 +31,13 @@ def prepare(preset: Preset, cache: Path) -> Preset:
     return replace(preset, features=tuple(pinned))
 
 
+def text_embedder(preset: Preset, cache: Path) -> Callable[[str], Array]:
+    """Return the function that turns a description into what ``search_text`` takes, for a prepared preset."""
+    part = preset.text_feature()
+    embed: Callable[[str], Array] = lookup("features", part.name).text_encoder(cache, **part.options).embed
+    return embed
+
+
 class Analyser:
     """Holds the features of a prepared preset. ``rate`` is the sample rate that it wants."""
 
@@ -36,6 +45,7 @@ class Analyser:
         self._features: list[Feature] = [
             lookup("features", part.name)(cache, **part.options) for part in preset.features
         ]
+        self._spare = Mfcc(cache)
         self.rate: Hertz = max(feature.rate for feature in self._features)
 
     def analyse(self, blocks: Iterable[Array], *, offset: Seconds = 0) -> Iterator[Window]:
@@ -51,7 +61,9 @@ class Analyser:
             for feature, description in zip(self._features, descriptions, strict=True)
             for block in description.blocks.values()
         ]
-        frames, frame_rate = next((each.frames, each.frame_rate) for each in descriptions if each.frames is not None)
+        # Where no feature offers frames, segments are cut from cepstra.
+        offers = chain(descriptions, map(self._spare.describe, [clip]))
+        frames, frame_rate = next((each.frames, each.frame_rate) for each in offers if each.frames is not None)
         segments = encode(frames, frame_rate=frame_rate, samples=clip.samples())
         arrays: dict[str, Array] = {
             "features": np.concatenate([block for block, _ in blocks]).astype(np.float16),
@@ -60,11 +72,13 @@ class Analyser:
             "peaks": find_peaks(clip.power()),
             "levels": _levels(clip).astype(np.float16),
         }
+        if embeddings := [each.embedding for each in descriptions if each.embedding is not None]:
+            arrays["embedding"] = embeddings[0].astype(np.float16)
         return Window(round(clip.start, 4), round(clip.end, 4), categorise(clip.power()), save(arrays))
 
 
 def _levels(clip: Clip) -> Array:
     """Return the level of the loudest 64 ms in each of 11 bands, in dB, before the clip was scaled."""
-    bands = np.add.reduceat(clip.power(), LEVEL_EDGES, axis=1).max(axis=0)
+    bands = np.add.reduceat(clip.power()[2:-2], LEVEL_EDGES, axis=1).max(axis=0)  # The cut ends splash energy.
     levels: Array = 10 * np.log10(bands + bands.max() * 1e-6 + 1e-12) + 20 * np.log10(clip.peak)
     return levels

@@ -11,3 +11,7 @@ class PresetError(RetrievalError):
 
 class EncoderError(RetrievalError):
     """An encoder cannot be fetched, read or run."""
+
+
+class QueryError(RetrievalError):
+    """A description cannot be searched for, or not in this library."""

@@ -6,8 +6,9 @@ Each channel's score means the same for every query, so scores are fused, not ra
 import numpy as np
 
 from retrieval.channels.base import Query
+from retrieval.channels.description import DescriptionMatch
 from retrieval.identity import Identity
-from retrieval.linalg import largest
+from retrieval.linalg import largest, shares
 from retrieval.model import LibraryModel
 from retrieval.types import Array
 
@@ -18,8 +19,8 @@ BEST_LIKENESS = 0.9
 
 def fuse(model: LibraryModel, query: Query, identity: Identity) -> dict[str, Array]:
     """Return each channel's part of each window's score. The parts add up to the score."""
-    weights = [weight * channel.relevance(query) for _, weight, channel in model.channels]
-    scale = BEST_LIKENESS / sum(weights) * (1 - identity.certainty)
+    weights, total = _weigh(model, query)
+    scale = BEST_LIKENESS / total * (1 - identity.certainty)
     parts = {name: np.zeros_like(scale) for name, _, _ in model.channels}
     parts["identity"] = identity.certainty * (BEST_LIKENESS + (1 - BEST_LIKENESS) * identity.closeness)
     for costly in (False, True):
@@ -28,3 +29,17 @@ def fuse(model: LibraryModel, query: Query, identity: Identity) -> dict[str, Arr
             if weight and channel.costly == costly:
                 parts[name][rows] = weight * scale[rows] * channel.scores(query, rows)
     return parts
+
+
+def _weigh(model: LibraryModel, query: Query) -> tuple[list[float], float]:
+    """Return each channel's weight, and the total of which those are shares.
+
+    Beside a description, the other channels share a weight of 1, so that labels never outweigh the words. They see
+    only its stand-ins, and so earn that weight only as far as those fit it.
+    """
+    weights = [weight * channel.relevance(query) for _, weight, channel in model.channels]
+    if query.text is None:
+        return weights, sum(weights)
+    direct = np.array([isinstance(channel, DescriptionMatch) for _, _, channel in model.channels])
+    own, others = np.array(weights) * direct, np.array(weights) * ~direct
+    return (own + query.text.credit * shares(others)).tolist(), float(own.sum()) + 1

@@ -6,16 +6,18 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from retrieval.errors import PresetError
+from retrieval.encoders.sources import identify
+from retrieval.errors import PresetError, QueryError
 
 ANALYSIS_VERSION = 1
 """Raise this when the same audio and preset would give another analysis: libraries are then analysed again."""
 
 MODEL_VERSION = 1
 """Raise this when the same analyses and labels would give another model: libraries are then fitted again."""
+
+NEEDS_CLAP = "searching by description needs a library that was indexed with --encoder clap"
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,24 @@ class Preset:
 
     @property
     def analysis_key(self) -> str:
-        """Equal for two presets that give the same analysis of every file."""
-        return _digest([ANALYSIS_VERSION, [asdict(part) for part in self.features]])
+        """Equal for two presets that give the same analysis of every file, wherever their pinned encoders lie."""
+        features = (
+            replace(part, options={**part.options, "source": None}) if "version" in part.options else part
+            for part in self.features
+        )
+        return _digest([ANALYSIS_VERSION, [asdict(part) for part in features]])
 
     @property
     def model_key(self) -> str:
         """Equal for two presets that give the same model of every library."""
         return _digest([ANALYSIS_VERSION, MODEL_VERSION, asdict(self)])
+
+    def text_feature(self) -> Part:
+        """Return the feature whose embeddings text can be compared with."""
+        for part in self.features:
+            if part.name == "clap":
+                return part
+        raise QueryError(NEEDS_CLAP)
 
 
 def _digest(value: object) -> str:
@@ -82,12 +95,7 @@ def load_preset(name: str, encoders: Sequence[str] = ()) -> Preset:
     preset = _PRESETS[name]
     if not encoders:
         return preset
-    named = [_encoder(source) for source in dict.fromkeys(encoders)]
-    return replace(preset, features=(*named, *(part for part in preset.features if part.name != "whisper")))
-
-
-def _encoder(source: str) -> Part:
-    path = Path(source).expanduser()
-    if path.exists():
-        return Part("whisper", {"source": str(path.resolve())})
-    return Part("whisper", {"source": f"openai/{source}" if source.startswith("whisper-") else source})
+    named = [Part(feature, {"source": source}) for feature, source in dict.fromkeys(map(identify, encoders))]
+    features = (*named, *(part for part in preset.features if part.name != "whisper"))
+    described = [Part("description", weight=1.5)] if any(part.name == "clap" for part in named) else []
+    return replace(preset, features=features, channels=(*preset.channels, *described))

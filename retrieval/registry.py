@@ -14,6 +14,8 @@ PARTS = {
         "pitch": "Pitch",
         "mfcc": "Mfcc",
         "whisper": "Whisper",
+        "onnx": "Onnx",
+        "clap": "Clap",
     },
     "experts": {
         "linear": "Linear",
@@ -25,6 +27,7 @@ PARTS = {
         "diffusion": "Diffusion",
         "cosine": "Cosine",
         "segments": "SegmentMatch",
+        "description": "DescriptionMatch",
     },
 }
 

@@ -1,46 +1,95 @@
 """Stage II (thesis, section 5.4.2): rank a library against a query."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from retrieval.categorise import CATEGORIES, prevailing
-from retrieval.channels.base import Query
+from retrieval.channels.base import Query, Text
+from retrieval.channels.description import DescriptionMatch
+from retrieval.errors import QueryError
 from retrieval.fusion import fuse
 from retrieval.hits import best_windows, locate
-from retrieval.identity import recognise
+from retrieval.identity import Identity, recognise
 from retrieval.linalg import shares, unit
 from retrieval.model import LibraryModel
+from retrieval.preset import NEEDS_CLAP
 from retrieval.table import Table
 from retrieval.teaching import prominence, reported
-from retrieval.types import Array, Hit, Ranking, Window
+from retrieval.types import Array, Category, Hit, Ranking, Window
 
 PROSPECTIVE_LABELS = 5
+STAND_INS, SHARPNESS = 5, 4
+"""The best windows of so many sounds stand in for an example, each weighted by its fit to this power."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """Windows in a library's space, and how much each counts: a query's own, or those that stand in for a text."""
+
+    table: Table
+    vectors: Array
+    captured: Array
+    weights: Array
+    category: Category
+    identity: Identity
+    text: Text | None = None
 
 
 def search(model: LibraryModel, windows: Sequence[Window], *, limit: int, every_hit: bool = False) -> Ranking:
     """Return the best place in each sound or, with ``every_hit``, all places that do not overlap a better one."""
-    table = Table.of([windows])
-    category = prevailing(window.category for window in windows)
-    weights = shares(prominence(table.levels)) if len(table) > 1 else np.ones(1, np.float32)
-    vectors, captured = model.space.project(table.features)
-    pooled = unit(weights @ vectors)[None].astype(np.float32)
+    return _rank(model, _from_audio(model, windows), limit=limit, every_hit=every_hit)
+
+
+def search_text(model: LibraryModel, embedding: Array, *, limit: int, every_hit: bool = False) -> Ranking:
+    """The same for a description, given its ``embedding`` from ``retrieval.analysis.text_embedder``."""
+    return _rank(model, _from_text(model, embedding), limit=limit, every_hit=every_hit)
+
+
+def _rank(model: LibraryModel, example: Example, *, limit: int, every_hit: bool) -> Ranking:
+    """The query path: pool, place among the neighbours, label, score and fuse, choose, locate."""
+    pooled = unit(example.weights @ example.vectors)[None].astype(np.float32)
     placement = model.graph.place(pooled)
     probabilities = np.zeros(len(model.classes), np.float32)
     if model.labeller:
-        categories = np.array([CATEGORIES.index(category)])
+        categories = np.array([CATEGORIES.index(example.category)])
         probabilities = model.labeller.predict(pooled, categories=categories, placement=placement)[0]
         probabilities *= reported(model.classes)
-    query = Query(table, weights, model.cosine(pooled[0], float(weights @ captured)), placement, probabilities)
+    cosine = model.cosine(pooled[0], float(example.weights @ example.captured))
+    query = Query(example.table, example.weights, cosine, placement, probabilities, example.text)
 
-    identity = recognise(model, table, vectors=vectors, captured=captured, weights=weights)
-    parts = fuse(model, query, identity)
+    parts = fuse(model, query, example.identity)
     scores = np.sum(list(parts.values()), axis=0).clip(0, 1)
     rows = best_windows(model, scores, limit=limit, every_hit=every_hit)
-    spans = locate(model, query, identity, rows)
+    spans = model.spans[rows] if example.text else locate(model, query, example.identity, rows)
+    return Ranking(example.category, _labels(model, probabilities), _hits(model, rows, spans, scores, parts))
 
+
+def _from_audio(model: LibraryModel, windows: Sequence[Window]) -> Example:
+    table = Table.of([windows])
+    weights = shares(prominence(table.levels)) if len(table) > 1 else np.ones(1, np.float32)
+    vectors, captured = model.space.project(table.features)
+    identity = recognise(model, table, vectors=vectors, captured=captured, weights=weights)
+    return Example(table, vectors, captured, weights, prevailing(window.category for window in windows), identity)
+
+
+def _from_text(model: LibraryModel, embedding: Array) -> Example:
+    channel = next((channel for _, _, channel in model.channels if isinstance(channel, DescriptionMatch)), None)
+    if channel is None:
+        raise QueryError(NEEDS_CLAP)
+    fit = channel.compare(embedding)
+    rows = best_windows(model, fit, limit=STAND_INS, every_hit=False)
+    weights = shares((fit[rows] / fit[rows[0]]) ** SHARPNESS)
+    category = CATEGORIES[np.bincount(channel.categories[rows], weights).argmax()]
+    unrecognised = Identity(np.zeros_like(fit), np.zeros_like(fit), np.full(len(fit), np.nan))
+    text = Text(fit, float(weights @ fit[rows]))
+    return Example(Table.empty(), model.vectors[rows], model.captured[rows], weights, category, unrecognised, text)
+
+
+def _hits(model: LibraryModel, rows: Array, spans: Array, scores: Array, parts: dict[str, Array]) -> list[Hit]:
     columns = (_rounded(part[rows]) for part in parts.values())
-    hits = [
+    return [
         Hit(key, start, end, score, dict(zip(parts, shares_, strict=True)))
         for key, (start, end), score, *shares_ in zip(
             model.keys[model.sound[rows]].tolist(),
@@ -50,9 +99,12 @@ def search(model: LibraryModel, windows: Sequence[Window], *, limit: int, every_
             strict=True,
         )
     ]
+
+
+def _labels(model: LibraryModel, probabilities: Array) -> list[tuple[str, float]]:
     likeliest = np.argsort(-probabilities, kind="stable")[:PROSPECTIVE_LABELS]
     labels = [(model.classes[column], min(1.0, round(float(probabilities[column]), 4))) for column in likeliest]
-    return Ranking(category, [(name, probability) for name, probability in labels if probability >= 0.001], hits)
+    return [(name, probability) for name, probability in labels if probability >= 0.001]
 
 
 def _rounded(values: Array) -> list[float]:

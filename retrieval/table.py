@@ -62,17 +62,20 @@ class Table:
     segments: Ragged
     """For each segment: weight, start, end, and then its centre."""
     peaks: Ragged
+    embeddings: Array
+    """What text is compared with. It has no rows unless a feature offers them."""
 
     @classmethod
     def of(cls, sounds: Iterable[Sequence[Window]]) -> Table:
-        columns: dict[str, list[Array]] = {name: [] for name in ("features", "levels", "segments", "peaks")}
+        names = ("features", "levels", "segments", "peaks", "embedding")
+        columns: dict[str, list[Array]] = {name: [] for name in names}
         places = []
         for position, windows in enumerate(sounds):
             for window in windows:
                 arrays = load(window.data)
                 places.append((position, window.start, window.end, CATEGORIES.index(window.category)))
-                for name, column in columns.items():
-                    column.append(arrays[name])
+                for name in columns.keys() & arrays.keys():
+                    columns[name].append(arrays[name])
         place = np.array(places)
         return cls(
             sound=place[:, 0].astype(np.int32),
@@ -83,7 +86,14 @@ class Table:
             levels=np.array(columns["levels"], np.float32),
             segments=Ragged.of(columns["segments"]),
             peaks=Ragged.of(columns["peaks"]),
+            embeddings=np.array(columns["embedding"]),
         )
+
+    @classmethod
+    def empty(cls) -> Table:
+        none = np.empty(0)
+        rows = Ragged(none, np.zeros(1, int))
+        return cls(none, none, none, none, none, none, rows, rows, none)
 
     def __len__(self) -> int:
         return len(self.sound)

@@ -24,10 +24,21 @@ class Library:
 
 
 @dataclass(frozen=True)
+class Text:
+    """A description, seen from one library."""
+
+    fit: Array
+    """How well it fits each window, from 0 to 1."""
+    credit: float
+    """How well it fits the windows that stand in for an example."""
+
+
+@dataclass(frozen=True)
 class Query:
     """A query, seen from one library. A long one has been pooled into a single point."""
 
     table: Table
+    """Its own windows. A description has none."""
     weights: Array
     """How much each of its windows counts."""
     cosine: Array
@@ -35,13 +46,14 @@ class Query:
     placement: Placement
     probabilities: Array
     """For each class of the library. They sum to the chance that the labels explain the query at all."""
+    text: Text | None = None
 
 
 class Channel(Stored, ABC):
     """A fitted channel is a dataclass of arrays."""
 
     costly: ClassVar[bool] = False
-    """A costly channel scores only the shortlist that the others have made."""
+    """A costly channel scores only the shortlist that the others have made, and needs the query's own audio."""
 
     @classmethod
     @abstractmethod
@@ -53,4 +65,4 @@ class Channel(Stored, ABC):
 
     def relevance(self, query: Query) -> float:
         """Return the share of its weight that the channel deserves for this query; the others divide the rest."""
-        return 1.0
+        return float(query.text is None or not self.costly)

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from retrieval.clip import Clip
+from retrieval.linalg import unit
 from retrieval.spectra import RATE
 from retrieval.types import Array, Hertz
+
+ENCODER_WEIGHT = 6**0.5
+"""Squared lengths add up, so one block of this weight counts as much as Whisper's six."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +23,14 @@ class Description:
 
     ``blocks`` are vectors of fixed length. A library standardises each and scales it to the feature's ``weight``, so
     a long block counts no more than a short one. ``frames``, ``(time, values)`` at ``frame_rate`` frames a second,
-    are what segments are cut from; the first feature of a preset that offers them is used.
+    are what segments are cut from; the first feature of a preset that offers them is used. The same goes for
+    ``embedding``, a unit vector that text can be compared with.
     """
 
     blocks: Mapping[str, Array]
     frames: Array | None = None
     frame_rate: Hertz = 0
+    embedding: Array | None = None
 
 
 class Feature(ABC):
@@ -43,6 +49,12 @@ class Feature(ABC):
 
     @abstractmethod
     def describe(self, clip: Clip) -> Description: ...
+
+
+def direction(embedding: Array) -> Array:
+    """Scale an embedding to a mean square of 1, so that half precision holds it whatever its encoder's units."""
+    scaled: Array = unit(embedding / (np.abs(embedding).max() + 1e-30)) * len(embedding) ** 0.5
+    return scaled
 
 
 def frame_weights(energy: Array, *, power: float = 0.2) -> Array:

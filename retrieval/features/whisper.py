@@ -1,7 +1,7 @@
 """Early layers of Whisper's encoder, pooled over time. Later layers specialise in speech and describe sounds worse."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from retrieval.clip import Clip
-from retrieval.encoders.runtime import check_version, fetch, first_line, open_graph, version_of
+from retrieval.encoders.runtime import check_version, fetch, first_line, keep, open_graph, version_of
+from retrieval.encoders.sources import WHISPER_WEIGHTS
 from retrieval.errors import EncoderError
 from retrieval.features.base import Description, Feature, frame_weights, moments
 from retrieval.linalg import shares
@@ -31,11 +32,11 @@ class Whisper(Feature):
     def prepare(cls, cache: Path, options: Mapping[str, Any]) -> Mapping[str, Any]:
         if "version" in options and _graph_path(cache, options["version"]).exists():
             return options
-        weights = fetch(options["source"], "model.safetensors")
-        version = version_of(weights)
+        weights = _weight_files(options["source"])
+        version = version_of(*weights, cache=cache)
         check_version(options["source"], found=version, pinned=options.get("version"))
         if not _graph_path(cache, version).exists():
-            _convert(weights, _graph_path(cache, version))
+            keep(_graph_path(cache, version), _convert(options["source"], weights))
         return {**options, "version": version}
 
     def describe(self, clip: Clip) -> Description:
@@ -82,24 +83,47 @@ def _graph_path(cache: Path, version: str) -> Path:
     return cache / f"whisper-{version}-{ANALYSIS_VERSION}.onnx"
 
 
-def _convert(weights: Path, target: Path) -> None:
+def _weight_files(source: str) -> list[Path]:
+    """Return the one file of weights or, where they are sharded, the shards that hold the encoder."""
+    path = fetch(source, *WHISPER_WEIGHTS)
+    if path.suffix != ".json":
+        return [path]
+    from pydantic import create_model
+
+    from retrieval.encoders.settings import read_settings
+
+    index: Any = read_settings(path, create_model("Index", weight_map=dict[str, str]))
+    shards = {index.weight_map[name] for name in _encoder_names(index.weight_map)}
+    return [fetch(source, shard) for shard in sorted(shards)]
+
+
+def _convert(source: str, weights: list[Path]) -> bytes:
     """Build the graph of the first half of the encoder's blocks, six at most."""
-    from retrieval.encoders.whisper_graph import build
+    from retrieval.encoders.whisper_graph import build  # Importing onnx also teaches NumPy bfloat16.
 
     try:
-        with safe_open(weights, "numpy") as file:
-            names = {name.removeprefix("model.").removeprefix("encoder."): name for name in _encoder_names(file.keys())}
-            depth = sum(name.endswith(".fc1.bias") for name in names)
-            graph = build(
-                lambda name: file.get_tensor(names[name]).astype(np.float32), blocks=min(max(depth // 2, 2), 6)
-            )
-    except (SafetensorError, KeyError, TypeError) as error:
-        raise EncoderError(f"{weights} does not hold a Whisper encoder ({first_line(error)})") from error
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_suffix(f".{os.getpid()}.partial")
-    partial.write_bytes(graph.SerializeToString())
-    partial.replace(target)
+        with ExitStack() as stack:
+            files = [stack.enter_context(safe_open(path, "numpy")) for path in weights]
+            places = {
+                name.removeprefix("model.").removeprefix("encoder."): (file, name)
+                for file in files
+                for name in _encoder_names(file.keys())
+            }
+
+            def weight(name: str) -> Array:
+                file, stored = places[name]
+                return np.asarray(file.get_tensor(stored), np.float32)
+
+            depth = sum(name.endswith(".fc1.bias") for name in places)
+            graph: bytes = build(weight, blocks=min(max(depth // 2, 2), 6)).SerializeToString()
+    except KeyError as error:
+        raise EncoderError(f"{source} does not hold a Whisper encoder: it has no weight {error}") from error
+    except (SafetensorError, TypeError, AttributeError) as error:
+        raise EncoderError(
+            f"cannot read the weights of {source} ({first_line(error)}); were they downloaded in full?"
+        ) from error
+    return graph
 
 
-def _encoder_names(names: list[str]) -> list[str]:
+def _encoder_names(names: Iterable[str]) -> list[str]:
     return [name for name in names if name.startswith(("model.encoder.", "encoder."))]
