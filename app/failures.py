@@ -4,7 +4,7 @@ import errno
 
 from app.errors import InvalidInputError, ServiceError, SoundalikeError, StorageError
 from app.paths import shown
-from retrieval.errors import PresetError, RetrievalError
+from retrieval.errors import PresetError, QueryError, RetrievalError
 
 NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EFBIG})
 EXPECTED = (SoundalikeError, RetrievalError, OSError)
@@ -14,7 +14,7 @@ def explained(error: Exception) -> SoundalikeError:
     """``error`` as one of the tree. Anything not in ``EXPECTED`` is a bug, and stays unexplained."""
     if isinstance(error, SoundalikeError):
         return error
-    if isinstance(error, PresetError):
+    if isinstance(error, PresetError | QueryError):
         return InvalidInputError(str(error))
     if isinstance(error, RetrievalError):
         return ServiceError(str(error), code="encoder_unavailable")

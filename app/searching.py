@@ -3,9 +3,11 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from app.indexing.fitting import model_path, needs_fit
@@ -14,12 +16,12 @@ from app.store import analyses, catalogue, libraries
 from app.store.catalogue import SoundFile, View
 from app.store.database import Store
 from app.store.libraries import Library
-from app.workers.tasks import Recipe, analyse_query
+from app.workers.tasks import Recipe, analyse_query, embed_text
 from retrieval.errors import RetrievalError
 from retrieval.model import LibraryModel
 from retrieval.preset import Preset
-from retrieval.search import search
-from retrieval.types import Seconds, Window
+from retrieval.search import search, search_text
+from retrieval.types import Ranking, Seconds, Window
 
 _MODELS_KEPT = 8
 
@@ -70,7 +72,7 @@ class Searcher:
     date, and is asked to wait only when there is no older model to use meanwhile.
     """
 
-    def __init__(self, store: Store, *, run: Callable[..., list[Window]], refit: Callable[..., None]) -> None:
+    def __init__(self, store: Store, *, run: Callable[..., Any], refit: Callable[..., None]) -> None:
         self._store = store
         self._run = run
         self._refit = refit
@@ -79,7 +81,11 @@ class Searcher:
 
     def by_file(self, name: str, path: Path, options: Options) -> View:
         loaded = self._model(name)
-        return self._rank(loaded.model, self._analyse(loaded, path, options), options)
+        return self._rank(partial(search, loaded.model, self._analyse(loaded, path, options)), options)
+
+    def by_text(self, name: str, text: str, options: Options) -> View:
+        loaded = self._model(name)
+        return self._rank(partial(search_text, loaded.model, self._run(embed_text, loaded.recipe, text)), options)
 
     def by_sound(self, name: str, sound_id: int, options: Options) -> View:
         """Search with one of the library's own sounds. Only a range of it needs its file."""
@@ -93,7 +99,7 @@ class Searcher:
                     raise TooLargeError(f"{file.path} is longer than {limit:g} s; choose a part with start and end")
                 query = analyses.windows_of(db, loaded.analysis_key, file.content_hash)
         query = query or self._analyse(loaded, indexed_file(self._store, name, sound_id).location, options)
-        answer = self._rank(loaded.model, query, options)
+        answer = self._rank(partial(search, loaded.model, query), options)
         answer["results"].sort(key=lambda result: (-result["score"], result["id"] != sound_id))
         return answer
 
@@ -107,7 +113,8 @@ class Searcher:
 
     def _analyse(self, loaded: _Loaded, path: Path, options: Options) -> list[Window]:
         limit = self._store.settings.max_query_seconds
-        return self._run(analyse_query, loaded.recipe, path, options.start or 0.0, options.end, limit)
+        windows: list[Window] = self._run(analyse_query, loaded.recipe, path, options.start or 0.0, options.end, limit)
+        return windows
 
     def _model(self, name: str) -> _Loaded:
         asked = False
@@ -143,10 +150,10 @@ class Searcher:
                 self._models.popitem(last=False)
             return loaded
 
-    def _rank(self, model: LibraryModel, query: Sequence[Window], options: Options) -> View:
+    def _rank(self, rank: Callable[..., Ranking], options: Options) -> View:
         wanted = options.limit
         while True:  # A model that lags behind the store may offer sounds that have gone missing since.
-            ranking = search(model, query, limit=wanted, every_hit=options.every_hit)
+            ranking = rank(limit=wanted, every_hit=options.every_hit)
             with self._store.read() as db:
                 sounds = catalogue.present(db, {hit.key for hit in ranking.hits})
             hits = [hit for hit in ranking.hits if hit.key in sounds]

@@ -16,12 +16,15 @@ from app.store.catalogue import View
 
 router = APIRouter(prefix="/v1/libraries/{library}", tags=["search"])
 
+Limit = Annotated[int, Query(ge=1, le=5000, description="How many results.")]
+Hits = Annotated[Literal["best", "all"], Query(description="The best place in each sound, or every one.")]
+
 
 async def _options(
-    limit: Annotated[int, Query(ge=1, le=5000, description="How many results.")] = 20,
+    limit: Limit = 20,
     start: Annotated[float | None, Query(ge=0, description="Use the query from this second.", examples=[0.5])] = None,
     end: Annotated[float | None, Query(gt=0, description="Use the query up to this second.", examples=[2])] = None,
-    hits: Annotated[Literal["best", "all"], Query(description="The best place in each sound, or every one.")] = "best",
+    hits: Hits = "best",
 ) -> Options:
     return Options(limit, hits == "all", start, end)
 
@@ -38,6 +41,19 @@ async def search(request: Request, service: Running, library: LibraryName, optio
         if not files:
             raise InvalidInputError("send the clip as the multipart field 'file'")
         return _answer(await service.in_thread(service.searcher.by_file, library, files[0].path, options))
+
+
+@router.get("/search", response_model=SearchResult)
+async def search_by_description(
+    service: Running,
+    library: LibraryName,
+    text: Annotated[str, Query(description="What it sounds like, in English.", examples=["glass breaking on stone"])],
+    limit: Limit = 20,
+    hits: Hits = "best",
+) -> Response:
+    """Find the sounds that fit a description. The library must have been indexed with `--encoder clap`."""
+    with service.admitted():
+        return _answer(await service.in_thread(service.searcher.by_text, library, text, Options(limit, hits == "all")))
 
 
 @router.get("/sounds/{id}/similar", response_model=SearchResult)

@@ -19,8 +19,7 @@ from app.store.catalogue import View
 from app.store.database import Store
 from app.store.schema import MAX_ID
 from app.workers.pool import LocalPool
-from app.workers.tasks import Recipe, warm_up
-from retrieval.types import Window
+from app.workers.tasks import Recipe, embed_text, warm_up
 
 
 class Service:
@@ -61,12 +60,14 @@ class Service:
     async def in_thread(self, search: Callable[..., View], *args: Any) -> View:
         return await to_thread.run_sync(search, *args, limiter=self._search_threads)
 
-    def _analyse(self, function: Callable[..., list[Window]], *args: Any) -> list[Window]:
+    def _analyse(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
             return self._pool.submit(function, *args).result()
         except WorkerError as error:
             if self._pool.closed.is_set():
                 raise BusyError("the server is shutting down") from error
+            if function is embed_text:  # No text can be to blame.
+                raise
             raise AudioError(f"the audio could not be analysed: {error}") from error
 
 

@@ -12,7 +12,8 @@ from app.paths import shown
 
 
 def search(
-    clip: Annotated[Path, typer.Argument(metavar="CLIP", help="An audio file to search with.")],
+    clip: Annotated[Path | None, typer.Argument(metavar="[CLIP]", help="An audio file to search with.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="WORDS", help="A description. Needs --encoder clap.")] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many results.")] = 20,
     start: Annotated[float | None, typer.Option(metavar="SECONDS", help="Use the clip from here.")] = None,
     end: Annotated[float | None, typer.Option(metavar="SECONDS", help="Use the clip up to here.")] = None,
@@ -20,8 +21,12 @@ def search(
     library: options.Library = "default",
     as_json: options.AsJson = False,
 ) -> None:
-    """Find the sounds most like a clip. Needs no server."""
-    if not clip.is_file():
+    """Find the sounds most like a clip or a description. Needs no server."""
+    if (clip is None) == (text is None):
+        raise typer.BadParameter('give either a CLIP or --text "a description", in quotes')
+    if clip is None and (start, end) != (None, None):
+        raise typer.BadParameter("--start and --end choose a part of a CLIP, and do not go with --text")
+    if clip and not clip.is_file():
         raise NotFoundError(f"{shown(clip)} is not a file" if clip.exists() else f"{shown(clip)} does not exist")
 
     from app.indexing.fitting import refit
@@ -34,10 +39,14 @@ def search(
             refit(store, name, wait=wait)
 
         searcher = Searcher(store, run=lambda function, *args: function(*args), refit=refit_here)
-        try:
-            answer = searcher.by_file(library, clip, Options(limit, hits == "all", start, end))
-        except AudioError as error:
-            raise AudioError(f"{shown(clip)}: {error}") from error
+        chosen = Options(limit, hits == "all", start, end)
+        if clip is None:
+            answer = searcher.by_text(library, text or "", chosen)
+        else:
+            try:
+                answer = searcher.by_file(library, clip, chosen)
+            except AudioError as error:
+                raise AudioError(f"{shown(clip)}: {error}") from error
     if as_json:
         show_json(answer)
         return

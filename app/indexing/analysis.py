@@ -35,7 +35,7 @@ _AHEAD_BYTES = 256 * MIB
 
 @dataclass
 class Examined:
-    """By absolute path: the content hash of each usable file, its text if it is not known to be unchanged, and the skipped files."""
+    """By absolute path: the content hash and text of each usable file, and the skipped files."""
 
     hashes: dict[str, str] = field(default_factory=dict)
     texts: dict[str, Text] = field(default_factory=dict)

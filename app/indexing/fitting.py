@@ -1,12 +1,13 @@
 """Keep a library's model, a derived file, in step with the store."""
 
+import shutil
 import uuid
 from itertools import chain
 from pathlib import Path
 
 from filelock import Timeout
 
-from app.errors import ConflictError, StorageError
+from app.errors import ConflictError
 from app.paths import written_atomically
 from app.settings import Settings
 from app.store import analyses, libraries
@@ -48,24 +49,26 @@ def refit(store: Store, name: str, *, wait: bool = True) -> None:
             file: str | None = None
             predicted: dict[int, Prediction] = {}
             if first := next(sounds, None):
+                from threadpoolctl import threadpool_limits
+
                 from retrieval.fit import fit
 
-                model, predicted = fit(preset, chain([first], sounds))
+                # BLAS threads wait by spinning, which makes a fit several times slower on a machine that is busy with
+                # anything else. One thread also gives the same model on any number of cores.
+                with threadpool_limits(1):
+                    model, predicted = fit(preset, chain([first], sounds))
                 file = f"model-{uuid.uuid4().hex}.safetensors"
         folder = store.library_dir(library.uid)
         if file:
-            from safetensors import SafetensorError
-
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                with written_atomically(folder / file) as partial:
-                    model.save(partial)
-            except (OSError, SafetensorError) as error:
-                raise StorageError(f"cannot write the model: {error}") from error
+            folder.mkdir(parents=True, exist_ok=True)
+            with written_atomically(folder / file) as partial:
+                model.save(partial)
         with store.write() as db:
             published = libraries.publish_model(db, library, file=file, key=preset.model_key, predicted=predicted)
-        for path in folder.glob("*"):
-            if path.is_file() and not (published and path.name == file):
+        if not published:  # The library was deleted meanwhile.
+            shutil.rmtree(folder, ignore_errors=True)
+        for path in folder.glob("model-*"):
+            if path.name != file:
                 path.unlink(missing_ok=True)
 
 

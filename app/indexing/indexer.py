@@ -74,7 +74,6 @@ class _Run:
         self.is_empty = False
 
         progress("scanning", 0, 0)
-        self._root = as_prefix(order.folder or "")
         scanned = self._scan(order.folder) if order.folder else None
         self._library, self._choice = self._open_library(scanned)
         self._reanalysing = self._choice.analysis_key != self._library.analysis_key
@@ -154,7 +153,7 @@ class _Run:
         if scanned and not scanned.files:  # A mistyped folder must neither make a library nor re-analyse one.
             if library:
                 return library, PresetChoice(library.preset, library.requested_preset, library.analysis_key)
-            self.report.skipped = [(self._relative(at), skip.reason) for at, skip in scanned.skipped.items()]
+            self.report.skipped = [(shown(at), skip.reason) for at, skip in scanned.skipped.items()]
             raise NoAudioError(_why_nothing(order.folder, self.report), self.report)
         if library is None and not (order.folder or order.deliver):
             raise NotFoundError(f"there is no library named {order.library!r} to label")

@@ -20,7 +20,7 @@ class Refitter:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._pool = LocalPool(1, one_thread=False, niceness=BACKGROUND_NICENESS)
+        self._pool = LocalPool(1, niceness=BACKGROUND_NICENESS)
         self._turns = ThreadPoolExecutor(1)
         self._lock = threading.Lock()
         self._waiting: dict[str, Future[None]] = {}

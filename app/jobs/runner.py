@@ -76,7 +76,7 @@ class JobRunner:
                 uid = next(iter(jobs.unfinished(db)), None)
             if uid is None or self._closed:
                 return False
-            pool = LocalPool(1, one_thread=False, niceness=BACKGROUND_NICENESS)
+            pool = LocalPool(1, niceness=BACKGROUND_NICENESS)
             self._current = uid, pool
         try:
             with pool:

@@ -17,7 +17,7 @@ from app.errors import WorkerError
 
 T = TypeVar("T")
 
-ONE_THREAD = dict.fromkeys(
+_ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
 
@@ -59,7 +59,6 @@ class LocalPool:
         size: int,
         *,
         stall_seconds: float | None = None,
-        one_thread: bool = True,
         niceness: int = 0,
         warm_up: Callable[[], object] | None = None,
     ) -> None:
@@ -68,7 +67,7 @@ class LocalPool:
         self.closed = threading.Event()
         self._lock = threading.Lock()
         command = [sys.executable, "-P", "-c", _BOOT, str(os.getpid()), str(niceness), *filter(None, sys.path)]
-        environment = {**os.environ, **(ONE_THREAD if one_thread else {})}
+        environment = {**os.environ, **_ONE_THREAD}
         self._workers = [_Worker(self._queue, command, environment, warm_up) for _ in range(size)]
         if stall_seconds is not None:
             threading.Thread(target=self._watch, args=(stall_seconds,), daemon=True).start()

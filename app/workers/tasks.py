@@ -1,6 +1,6 @@
 """What workers do with audio. Library sounds and queries go through the same analysis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -72,6 +72,10 @@ def analyse_query(
         return _windows(analyser, audio, start)
 
 
+def embed_text(recipe: Recipe, text: str) -> Array:
+    return _text_embedder(recipe)(text)
+
+
 def warm_up(recipes: Sequence[Recipe]) -> None:
     """Pay for imports, encoders and first runs before a query has to."""
     import numpy as np
@@ -90,6 +94,14 @@ def _analyser(recipe: Recipe) -> "Analyser":
 
     heartbeat()
     return Analyser(prepare(Preset.from_json(recipe.preset), recipe.cache_dir), recipe.cache_dir)
+
+
+@lru_cache(maxsize=2)
+def _text_embedder(recipe: Recipe) -> Callable[[str], Array]:
+    from retrieval.analysis import text_embedder
+
+    heartbeat()
+    return text_embedder(Preset.from_json(recipe.preset), recipe.cache_dir)
 
 
 def _text(path: str, audio: "Audio") -> Text:
