@@ -144,6 +144,11 @@ class Client:
         path = _path("libraries", library, "search")
         return _read(SearchResult, self._call("POST", path, params=params, files=[("file", "query", clip)]))
 
+    def search_text(self, library: str, text: str, *, limit: int = 20) -> SearchResult:
+        """Find the sounds that fit a description, in a library indexed with ``--encoder clap``."""
+        path = _path("libraries", library, "search")
+        return _read(SearchResult, self._call("GET", path, params={"text": text, "limit": limit}))
+
     def sounds(self, library: str) -> Iterator[Sound]:
         """Every sound of a library, fetched page by page."""
         cursor = None
