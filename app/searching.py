@@ -97,7 +97,7 @@ class Searcher:
                 file = catalogue.sound_file(db, library, sound_id, self._store.uploads_dir(library.uid))
                 if file.duration > (limit := self._store.settings.max_query_seconds):
                     raise TooLargeError(f"{file.path} is longer than {limit:g} s; choose a part with start and end")
-                query = analyses.windows_of(db, loaded.analysis_key, file.content_hash)
+                query = list(analyses.windows_of(db, loaded.analysis_key, file.content_hash))
         query = query or self._analyse(loaded, indexed_file(self._store, name, sound_id).location, options)
         answer = self._rank(partial(search, loaded.model, query), options)
         answer["results"].sort(key=lambda result: (-result["score"], result["id"] != sound_id))

@@ -6,20 +6,23 @@ from retrieval.table import Table
 from retrieval.teaching import Lessons
 from retrieval.types import Array
 
-MOST_ANCHORS = 4000
-MOST_TAUGHT = 3000
+FEWEST_ANCHORS, MOST_ANCHORS = 1500, 4000
+PER_PASSAGE = 8
+"""Between those bounds the sample grows with the passages, not the windows: long recordings repeat themselves."""
 
 
 def choose_anchors(table: Table, lessons: Lessons) -> Array:
     """Return ascending rows: all of a small library, else a seeded sample spread evenly over classes and passages."""
-    if len(table) <= MOST_ANCHORS:
+    passages = table.passages()
+    count = min(max(PER_PASSAGE * (passages[-1] + 1) + len(lessons.rows), FEWEST_ANCHORS), MOST_ANCHORS)
+    if len(table) <= count:
         return np.arange(len(table))
     random = np.random.default_rng(0)
-    turn = _turns(table.passages(), random.random(len(table)))
-    taught = lessons.rows[np.argsort(_turns(lessons.taught, turn[lessons.rows]), kind="stable")[:MOST_TAUGHT]]
+    turn = _turns(passages, random.random(len(table)))
+    taught = lessons.rows[np.argsort(_turns(lessons.taught, turn[lessons.rows]), kind="stable")[: count * 3 // 4]]
     turn[lessons.rows] += len(table)
     turn[taught] = -1
-    return np.sort(np.argsort(turn, kind="stable")[:MOST_ANCHORS])
+    return np.sort(np.argsort(turn, kind="stable")[:count])
 
 
 def _turns(groups: Array, priority: Array) -> Array:

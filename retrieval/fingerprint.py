@@ -69,7 +69,7 @@ class Fingerprints(Stored):
         expected = np.bincount(owners, chance, len(rows)) + 0.5
         surprise = found * np.log(np.maximum(found / expected, 1)) - np.maximum(found - expected, 0)
         share = (found - expected) / np.maximum(np.minimum(offered, len(query)) - expected, 1)
-        certainty = ramp(surprise, 11, 22) * ramp(share, 0.1, 0.25)
+        certainty = ramp(surprise, 10, 20) * ramp(share, 0.1, 0.25)
         return Matches(rows, shifts * FINE_HOP / RATE, certainty, np.minimum(found / max(len(query), 1), 1))
 
     def _candidates(self, query: Array) -> tuple[Array, Array]:

@@ -25,7 +25,7 @@ def fit(preset: Preset, sounds: Iterable[Sound]) -> tuple[LibraryModel, dict[int
     keys, labels, table = _unpack(sounds)
     anchors = choose_anchors(table, teach(table, labels))
     passages = table.passages()[anchors]
-    space = Space.fit(table.features[anchors], blocks=table.blocks, passages=passages)
+    space = Space.fit(table.features.take(anchors), blocks=table.blocks, passages=passages)
     vectors, captured = space.project(table.features)
     graph = Graph.fit(vectors[anchors], passages)
 
@@ -33,10 +33,7 @@ def fit(preset: Preset, sounds: Iterable[Sound]) -> tuple[LibraryModel, dict[int
     given = lessons.targets(anchors)
     labeller, probabilities, examples = None, given, 0.0
     if given.any():
-        placed = graph.place(graph.vectors, passages)
-        labeller, probabilities = Labeller.fit(
-            preset, graph.vectors, given, categories=table.categories[anchors], passages=passages, anchors=placed
-        )
+        labeller, probabilities = Labeller.fit(preset, graph, given, categories=table.categories[anchors])
         examples = float(np.median(examples_per_class(given, passages)))
 
     found = survey(table, vectors, graph, labeller, lessons, anchors=anchors, anchor_probabilities=probabilities)
@@ -65,7 +62,7 @@ def _unpack(sounds: Iterable[Sound]) -> tuple[list[int], list[Sequence[Label]], 
     keys: list[int] = []
     labels: list[Sequence[Label]] = []
 
-    def windows() -> Iterator[Sequence[Window]]:
+    def windows() -> Iterator[Iterable[Window]]:
         for sound in sounds:
             keys.append(sound.key)
             labels.append(sound.labels)

@@ -7,11 +7,12 @@ solves nothing and its cost does not grow with the library.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.linalg import batches, invert_positive, largest, shares, unit
+from retrieval.linalg import batches, cosines, invert_positive, largest, shares
 from retrieval.storage import Stored
 from retrieval.types import Array
 
@@ -20,13 +21,21 @@ ALPHA = 0.85
 HUB_NEIGHBOURS, HUB_DISCOUNT = 10, 0.5
 """A window that is close to everything has this much of its closeness to its neighbours taken off."""
 
+FALL = 4.0
+PASSAGE_PENALTY = 0.3
+"""Without it, the windows of a long recording would link only to each other."""
+
 
 @dataclass(frozen=True)
 class Links(Stored):
-    """``(windows, links)``: each window's nearest anchors, and weights that fall with rank and sum to 1."""
+    """``(windows, links)``: each window's nearest anchors, and weights that sum to 1."""
 
     anchors: Array
     weights: Array
+
+    @classmethod
+    def join(cls, parts: Sequence[Links]) -> Links:
+        return cls(np.concatenate([part.anchors for part in parts]), np.concatenate([part.weights for part in parts]))
 
     def average(self, values: Array) -> Array:
         """Return the weighted mean of ``values``, ``(anchors, columns)``, over each window's links."""
@@ -59,16 +68,20 @@ class Graph(Stored):
 
     @classmethod
     def fit(cls, vectors: Array, passages: Array) -> Graph:
-        cosine = _cosine(vectors, passages, vectors, passages)
-        hubness = HUB_DISCOUNT * np.maximum(largest(cosine, HUB_NEIGHBOURS)[1], 0).mean(axis=1)
-        links = _link(cosine - hubness)
-        edges = np.zeros_like(cosine)
-        np.put_along_axis(edges, links.anchors, links.weights, axis=1)
+        parts = list(batches(len(vectors)))
+        crowding = [largest(cosines(vectors, passages, rows), HUB_NEIGHBOURS)[1].clip(0).mean(axis=1) for rows in parts]
+        hubness = HUB_DISCOUNT * np.concatenate(crowding)
+        edges = np.zeros((len(vectors), len(vectors)), np.float32)
+        for rows in parts:
+            links = _link(cosines(vectors, passages, rows, penalty=PASSAGE_PENALTY) - hubness)
+            np.put_along_axis(edges[rows], links.anchors, links.weights, axis=1)
         edges += edges.T
         scale = edges.sum(axis=1) ** -0.5
-        edges *= -ALPHA * scale * scale[:, None]
+        edges *= -ALPHA * scale
+        edges *= scale[:, None]
         edges[np.diag_indices_from(edges)] += 1
-        spread = unit(invert_positive(edges))
+        spread = invert_positive(edges)
+        spread /= np.sqrt(np.vecdot(spread, spread))[:, None]
         return cls(vectors, passages, hubness, spread @ spread.T)
 
     @property
@@ -78,9 +91,9 @@ class Graph(Stored):
 
     def place(self, vectors: Array, passages: Array | None = None) -> Placement:
         """Place queries or, given their ``passages``, library windows, which then link only to other passages."""
-        cosine = (
-            vectors @ self.vectors.T if passages is None else _cosine(vectors, passages, self.vectors, self.passages)
-        )
+        cosine = vectors @ self.vectors.T
+        if passages is not None:
+            cosine[passages[:, None] == self.passages] -= 2
         links = _link(cosine - self.hubness)
         diffused = links.average(self.kernel)
         length = np.sqrt(np.vecdot(np.take_along_axis(diffused, links.anchors, axis=1), links.weights))
@@ -88,17 +101,12 @@ class Graph(Stored):
         return Placement(links, cosine, diffused, length)
 
 
-def _cosine(vectors: Array, passages: Array, others: Array, other_passages: Array) -> Array:
-    cosine: Array = vectors @ others.T
-    cosine[passages[:, None] == other_passages] -= 2
-    return cosine
-
-
 def _degree(anchors: int) -> int:
     return max(1, min(LINKS, anchors // 4))
 
 
 def _link(closeness: Array) -> Links:
-    anchors, _ = largest(closeness, _degree(closeness.shape[1]))
-    weights = shares(1 / (np.arange(anchors.shape[1], dtype=np.float32) + 2))
-    return Links(anchors.astype(np.int32), np.tile(weights, (len(anchors), 1)))
+    """Weights fall with rank and with distance, so a sound with few relatives is not tied to strangers."""
+    anchors, close = largest(closeness, _degree(closeness.shape[1]))
+    weights = np.exp(FALL * (close - close[:, :1])) / (np.arange(anchors.shape[1], dtype=np.float32) + 2)
+    return Links(anchors.astype(np.int32), shares(weights))

@@ -26,7 +26,7 @@ class Identity:
 
 
 def recognise(model: LibraryModel, table: Table, *, vectors: Array, captured: Array, weights: Array) -> Identity:
-    """A window is recognised by its peaks or, where it has no distinct peaks, by being almost the same point."""
+    """A window is recognised by its peaks, by being almost the same point, or by nearly both, as short sounds are."""
     probes = largest(weights, MOST_PROBES)[0]
     best = np.zeros(len(model.sound), np.float32)
     starts = np.full(len(model.sound), np.nan)
@@ -34,11 +34,12 @@ def recognise(model: LibraryModel, table: Table, *, vectors: Array, captured: Ar
     sounds = np.zeros((2, len(model.keys)), np.float32)
     for probe in probes:
         cosine = model.cosine(vectors[probe], captured[probe])
-        certainty, close = ramp(cosine, 0.9, 0.97), cosine.clip(0, 1) / 2
+        certainty, close = ramp(cosine, 0.97, 0.995), cosine.clip(0, 1) / 2
         matches = model.fingerprints.match(table.peaks[probe])
-        certainty[matches.rows] = np.maximum(certainty[matches.rows], matches.certainty)
+        both = ramp(cosine[matches.rows], 0.8, 0.92) * ramp(matches.agreement, 0.5, 0.75)
+        certainty[matches.rows] = np.maximum.reduce([certainty[matches.rows], matches.certainty, both])
         close[matches.rows] += matches.agreement / 2
-        placed = (matches.certainty > 0.5) & (close[matches.rows] > closeness[matches.rows])
+        placed = (matches.certainty > 0.2) & (close[matches.rows] > closeness[matches.rows])
         rows = matches.rows[placed]
         starts[rows] = model.spans[rows, 0] + matches.offsets[placed] - (table.spans[probe, 0] - table.spans[0, 0])
         best, closeness = np.maximum(best, certainty), np.maximum(closeness, close)

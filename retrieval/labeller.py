@@ -9,9 +9,9 @@ import numpy as np
 from retrieval.calibration import Calibration
 from retrieval.categorise import CATEGORIES
 from retrieval.experts.base import Expert
-from retrieval.graph import Placement
-from retrieval.linalg import shares, unit
-from retrieval.open_world import Familiarity
+from retrieval.graph import Graph, Links, Placement
+from retrieval.linalg import batches, shares, unit
+from retrieval.open_world import Familiarity, gather_evidence
 from retrieval.preset import Preset
 from retrieval.registry import lookup
 from retrieval.self_training import Course, self_train, settle
@@ -38,15 +38,14 @@ class Labeller(Stored):
     familiarity: Familiarity
 
     @classmethod
-    def fit(
-        cls, preset: Preset, vectors: Array, given: Array, *, categories: Array, passages: Array, anchors: Placement
-    ) -> tuple[Labeller, Array]:
+    def fit(cls, preset: Preset, graph: Graph, given: Array, *, categories: Array) -> tuple[Labeller, Array]:
         """Fit to the anchors, and return their probabilities too, each as if its own label had been withheld."""
         labelled = given.sum(axis=1) > 0
-        witnesses = given[:, examples_per_class(given, passages) > 1].sum(axis=1) > 0
-        familiarity = Familiarity.fit(anchors, labelled=labelled, witnesses=witnesses)
-        inputs = _inputs(vectors, categories, preset.category_hint)
-        course = Course(inputs, given, familiarity.known(anchors), anchors.links, preset.self_training_rounds)
+        witnesses = given[:, examples_per_class(given, graph.passages) > 1].sum(axis=1) > 0
+        links, evidence = _place_anchors(graph, labelled)
+        familiarity = Familiarity.fit(evidence, labelled=labelled, witnesses=witnesses)
+        inputs = _inputs(graph.vectors, categories, preset.category_hint)
+        course = Course(inputs, given, familiarity.known(evidence), links, preset.self_training_rounds)
         syllabus = self_train(course)
         lesson = (unit(inputs @ syllabus.metric), syllabus.targets, syllabus.weights)
         fitted = [lookup("experts", part.name).fit(*lesson, **part.options) for part in preset.experts]
@@ -60,7 +59,7 @@ class Labeller(Stored):
             anchor_scores=np.where(labelled[:, None], given, verdict.scores),
             scale=verdict.scale,
             offsets=verdict.offsets,
-            calibration=Calibration.fit(course, passages),
+            calibration=Calibration.fit(course, graph.passages),
             familiarity=familiarity,
         )
         return labeller, labeller._probabilities(verdict.scores, course.known)
@@ -69,7 +68,9 @@ class Labeller(Stored):
         whitened = unit(_inputs(vectors, categories, self.category_hint) @ self.metric)
         fused = np.tensordot(self.trust, [expert.scores(whitened) for expert in self.experts], 1)
         scores = (1 - NEIGHBOURS_SAY) * fused + NEIGHBOURS_SAY * placement.links.average(self.anchor_scores)
-        return self._probabilities(scores, self.familiarity.known(placement))
+        return self._probabilities(
+            scores, self.familiarity.known(gather_evidence(placement, self.familiarity.labelled))
+        )
 
     def _probabilities(self, scores: Array, known: Array) -> Array:
         probabilities: Array = self.calibration.apply(scores * self.scale + self.offsets) * known[:, None]
@@ -80,6 +81,16 @@ def examples_per_class(given: Array, passages: Array) -> Array:
     """Count the passages in which each class is labelled."""
     rows, classes = np.nonzero(given)
     return np.bincount(np.unique(np.column_stack([classes, passages[rows]]), axis=0)[:, 0], minlength=given.shape[1])
+
+
+def _place_anchors(graph: Graph, labelled: Array) -> tuple[Links, Array]:
+    """See each anchor as a query would be seen: without its own passage."""
+    links, evidence = [], []
+    for rows in batches(len(labelled)):
+        placement = graph.place(graph.vectors[rows], graph.passages[rows])
+        links.append(placement.links)
+        evidence.append(gather_evidence(placement, labelled))
+    return Links.join(links), np.concatenate(evidence)
 
 
 def _inputs(vectors: Array, categories: Array, hint: float) -> Array:

@@ -31,6 +31,14 @@ def largest(scores: Array, count: int) -> tuple[Array, Array]:
     return columns, np.take_along_axis(scores, columns, -1)
 
 
+def cosines(vectors: Array, groups: Array, rows: slice, *, penalty: float = 2) -> Array:
+    """Compare some unit vectors with all: less ``penalty`` within a group, and -2 for a vector and itself."""
+    cosine: Array = vectors[rows] @ vectors.T
+    cosine[groups[rows, None] == groups] -= penalty
+    np.fill_diagonal(cosine[:, rows], -2)
+    return cosine
+
+
 def whitener(scatter: Array, *, shrinkage: float) -> Array:
     """Return the matrix that turns a covariance into the identity, after shrinking it towards a sphere."""
     sphere = np.eye(len(scatter)) * (np.trace(scatter) / len(scatter) + 1e-9)
@@ -58,6 +66,6 @@ def principal_axes(centred: Array, count: int) -> tuple[Array, Array]:
     return centred.T @ (basis @ rotation[:, ::-1][:, :count].astype(np.float32)) / singular, singular
 
 
-def batches(count: int, size: int = 2048) -> Iterator[slice]:
+def batches(count: int, size: int = 512) -> Iterator[slice]:
     """Divide ``range(count)``, to bound the memory of a step that makes a wide row for each."""
     return (slice(first, first + size) for first in range(0, count, size))

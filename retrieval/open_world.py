@@ -32,12 +32,12 @@ class Familiarity(Stored):
     weights: Array
 
     @classmethod
-    def fit(cls, anchors: Placement, *, labelled: Array, witnesses: Array) -> Familiarity:
+    def fit(cls, evidence: Array, *, labelled: Array, witnesses: Array) -> Familiarity:
         """``witnesses`` marks the labelled anchors whose class is also labelled in another passage."""
         from scipy.optimize import minimize
 
         counted = witnesses | ~labelled
-        evidence, positive = _evidence(anchors, labelled)[counted], witnesses[counted]
+        evidence, positive = evidence[counted], witnesses[counted]
         if not positive.any():
             return cls(labelled, PRIOR)
 
@@ -57,12 +57,13 @@ class Familiarity(Stored):
         bounds = [(0, None)] * (len(PRIOR) - 1) + [(None, None), (-15, 15)]
         return cls(labelled, minimize(loss, np.append(PRIOR, 0), jac=True, bounds=bounds).x[:-1])
 
-    def known(self, placement: Placement) -> Array:
+    def known(self, evidence: Array) -> Array:
         """Return the probability that each window is of a labelled class."""
-        return _logistic(_evidence(placement, self.labelled) @ self.weights).astype(np.float32)
+        return _logistic(evidence @ self.weights).astype(np.float32)
 
 
-def _evidence(placement: Placement, labelled: Array) -> Array:
+def gather_evidence(placement: Placement, labelled: Array) -> Array:
+    """Return how labelled its neighbourhood is, its nearest label by diffusion and by cosine, and 1."""
     diffused = np.where(placement.cosine < -1, 0, placement.diffused)
     squares = diffused * diffused
     share = squares @ labelled.astype(np.float32) / (squares.sum(axis=1) + 1e-9) / labelled.mean()

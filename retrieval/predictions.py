@@ -10,8 +10,8 @@ from retrieval.table import Table
 from retrieval.teaching import prominence
 from retrieval.types import Array, Label, Prediction
 
-SUSPECT_RIVAL, SUSPECT_OWN = 0.7, 0.05
-"""A given label is suspect when another class is at least this likely, and its own at most this."""
+SUSPECT_RIVAL, SUSPECT_ODDS = 0.5, 8
+"""A given label is suspect when another class is at least this likely, and this many times as likely as its own."""
 
 
 def predict_sounds(
@@ -30,10 +30,10 @@ def predict_sounds(
             yield Prediction(None, None)
             continue
         best = int(probabilities.argmax())
+        confidence = min(1.0, float(probabilities[best]))
         # The only example of a class has nothing to vouch for it, so it can never be contradicted either.
         suspect = bool(given) and all(
-            examples[label.name] > 1 and label.name in columns and probabilities[columns[label.name]] <= SUSPECT_OWN
-            for label in given
+            examples[name] > 1 and name in columns and probabilities[columns[name]] * SUSPECT_ODDS <= confidence
+            for name in {label.name for label in given}
         )
-        confidence = min(1.0, float(probabilities[best]))
         yield Prediction(classes[best], round(confidence, 4), suspect and confidence >= SUSPECT_RIVAL)

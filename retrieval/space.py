@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.linalg import batches, largest, principal_axes, unit, whitener
+from retrieval.linalg import batches, cosines, largest, principal_axes, unit, whitener
+from retrieval.spool import Spool
 from retrieval.storage import Stored
 from retrieval.types import Array
 
@@ -28,19 +29,20 @@ class Scaling(Stored):
 
     @classmethod
     def fit(cls, features: Array, blocks: Array) -> Scaling:
-        mean = features.mean(axis=0)
-        variance = features.var(axis=0)
+        mean = features.mean(axis=0, dtype=np.float32)
+        variance = sum(((features[rows] - mean) ** 2).sum(axis=0) for rows in batches(len(features))) / len(features)
         lengths = blocks[:, 0].astype(int)
         typical = [np.median(part) for part in np.split(variance, lengths.cumsum()[:-1])]
         # A few windows say little about a variance, so it is drawn towards its block's.
         return cls(mean, np.sqrt(variance + np.repeat(typical, lengths) * 2 / len(features) + 1e-6), blocks)
 
     def apply(self, features: Array) -> Array:
-        scores: Array = (features - self.mean) / self.deviation
+        scores: Array = features - self.mean
+        scores /= self.deviation
         first = 0
         for length, weight in self.blocks:
             block = scores[:, first : first + int(length)]
-            block[:] = unit(block) * weight
+            block *= weight / (np.sqrt(np.vecdot(block, block))[:, None] + 1e-9)
             first += int(length)
         return scores
 
@@ -56,7 +58,6 @@ class Space(Stored):
 
     @classmethod
     def fit(cls, features: Array, *, blocks: Array, passages: Array) -> Space:
-        features = features.astype(np.float32)
         scaling = Scaling.fit(features, blocks)
         scaled = scaling.apply(features)
         centre = scaled.mean(axis=0)
@@ -66,11 +67,11 @@ class Space(Stored):
         metric = whitener(_neighbour_scatter(vectors, passages), shrinkage=SHRINKAGE) / singular[:, None] ** WHITENING
         return cls(scaling, centre, axes, metric)
 
-    def project(self, features: Array) -> tuple[Array, Array]:
+    def project(self, features: Spool) -> tuple[Array, Array]:
         """Return unit vectors, and the share of each window's length that the library's axes capture."""
         vectors, captured = [], []
         for rows in batches(len(features)):
-            scaled = self.scaling.apply(features[rows].astype(np.float32)) - self.centre
+            scaled = self.scaling.apply(features[rows]) - self.centre
             components = scaled @ self.axes
             vectors.append(unit(components @ self.metric))
             captured.append(np.sqrt((np.vecdot(components, components) + 1e-6) / (np.vecdot(scaled, scaled) + 1e-6)))
@@ -79,7 +80,9 @@ class Space(Stored):
 
 def _neighbour_scatter(vectors: Array, passages: Array) -> Array:
     """Near neighbours are mostly of one class, so their differences estimate the within-class covariance."""
-    neighbours, _ = largest(vectors @ vectors.T - 2 * (passages[:, None] == passages).astype(np.float32), NEIGHBOURS)
-    differences = (vectors[:, None] - vectors[neighbours]).reshape(-1, vectors.shape[1])
-    scatter: Array = differences.T @ differences / len(differences)
+    scatter = np.zeros((vectors.shape[1],) * 2)
+    for rows in batches(len(vectors)):
+        neighbours, _ = largest(cosines(vectors, passages, rows), NEIGHBOURS)
+        differences = (vectors[rows, None] - vectors[neighbours]).reshape(-1, vectors.shape[1])
+        scatter += differences.T @ differences / len(vectors)
     return scatter

@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.numpy import load
 
 from retrieval.categorise import CATEGORIES
+from retrieval.spool import Spool
 from retrieval.storage import Stored
 from retrieval.types import Array, Window
 
@@ -55,7 +56,7 @@ class Table:
     """``(windows, 2)``: start and end."""
     categories: Array
     """Positions in ``CATEGORIES``."""
-    features: Array
+    features: Spool
     blocks: Array
     """``(blocks, 2)``: the length and weight of each block of ``features``."""
     levels: Array
@@ -66,14 +67,15 @@ class Table:
     """What text is compared with. It has no rows unless a feature offers them."""
 
     @classmethod
-    def of(cls, sounds: Iterable[Sequence[Window]]) -> Table:
-        names = ("features", "levels", "segments", "peaks", "embedding")
+    def of(cls, sounds: Iterable[Iterable[Window]]) -> Table:
+        names = ("levels", "segments", "peaks", "embedding")
         columns: dict[str, list[Array]] = {name: [] for name in names}
-        places = []
+        features, places = Spool(), []
         for position, windows in enumerate(sounds):
             for window in windows:
                 arrays = load(window.data)
                 places.append((position, window.start, window.end, CATEGORIES.index(window.category)))
+                features.append(arrays["features"])
                 for name in columns.keys() & arrays.keys():
                     columns[name].append(arrays[name])
         place = np.array(places)
@@ -81,7 +83,7 @@ class Table:
             sound=place[:, 0].astype(np.int32),
             spans=place[:, 1:3],
             categories=place[:, 3].astype(np.int8),
-            features=np.stack(columns["features"]),
+            features=features,
             blocks=arrays["blocks"],
             levels=np.array(columns["levels"], np.float32),
             segments=Ragged.of(columns["segments"]),
@@ -93,7 +95,7 @@ class Table:
     def empty(cls) -> Table:
         none = np.empty(0)
         rows = Ragged(none, np.zeros(1, int))
-        return cls(none, none, none, none, none, none, rows, rows, none)
+        return cls(none, none, none, Spool(), none, none, rows, rows, none)
 
     def __len__(self) -> int:
         return len(self.sound)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -39,10 +39,13 @@ class Label:
 
 @dataclass(frozen=True)
 class Sound:
-    """One sound of a library. ``key`` is the caller's name for it, and never influences a result."""
+    """One sound of a library. ``key`` is the caller's name for it, and never influences a result.
+
+    ``windows`` is read once, so a long recording can be streamed from wherever it is stored.
+    """
 
     key: int
-    windows: Sequence[Window]
+    windows: Iterable[Window]
     labels: Sequence[Label] = ()
 
 

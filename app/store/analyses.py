@@ -90,8 +90,10 @@ def collect_garbage(db: Connection) -> None:
     db.execute(delete(analyses).where(analyses.c.held_by.is_(None), ~used))
 
 
-def windows_of(db: Connection, key: str, digest: str) -> list[Window]:
-    return [Window(*row) for row in db.execute(_WINDOWS, {"digest": digest, "key": key})]
+def windows_of(db: Connection, key: str, digest: str) -> Iterator[Window]:
+    """Stream them: a long recording has hundreds of megabytes."""
+    for row in db.execute(_WINDOWS, {"digest": digest, "key": key}):
+        yield Window(*row)
 
 
 def sounds_to_fit(db: Connection, library: Library) -> Iterator[Sound]:

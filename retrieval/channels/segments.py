@@ -10,12 +10,12 @@ from typing import ClassVar, Self
 import numpy as np
 
 from retrieval.channels.base import Channel, Library, Query
-from retrieval.linalg import largest, shares, unit, whitener
+from retrieval.linalg import batches, largest, shares, unit, whitener
 from retrieval.table import Ragged
 from retrieval.types import Array
 
 MOST_QUERY_SEGMENTS = 32
-SAMPLE = 20_000
+SAMPLE = 5000
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ class SegmentMatch(Channel):
         sample = segments.values[:: len(segments.values) // SAMPLE + 1, 3:].astype(np.float32)
         mean = sample.mean(axis=0)
         metric = whitener((sample - mean).T @ (sample - mean), shrinkage=0.3)
-        values = segments.values.astype(np.float32)
-        values[:, 3:] = unit((values[:, 3:] - mean) @ metric)
+        values = segments.values.copy()
+        for rows in batches(len(values)):
+            values[rows, 3:] = unit((values[rows, 3:] - mean) @ metric)
         return cls(mean, metric, Ragged(values, segments.bounds))
 
     def scores(self, query: Query, rows: Array | slice) -> Array:

@@ -1,0 +1,19 @@
+import librosa
+import numpy as np
+import pytest
+
+from retrieval.spectra import mel_filters, power_spectrogram
+from tests.retrieval.signals import noise
+
+
+@pytest.mark.parametrize(("length", "bands", "low"), [(400, 80, 0), (400, 128, 0), (256, 32, 20)])
+@pytest.mark.filterwarnings("ignore:Empty filters")
+def test_mel_filters_are_librosas(length, bands, low):
+    expected = librosa.filters.mel(sr=16_000, n_fft=length, n_mels=bands, fmin=low)
+    np.testing.assert_allclose(mel_filters(length=length, bands=bands, low=low).T, expected, atol=1e-7)
+
+
+def test_the_spectrogram_is_librosas():
+    signal = noise(1)
+    expected = np.abs(librosa.stft(signal, n_fft=400, hop_length=160, pad_mode="reflect"))[:, :-1] ** 2
+    np.testing.assert_allclose(power_spectrogram(signal, length=400, hop=160).T, expected, rtol=1e-3, atol=1e-4)
