@@ -50,6 +50,7 @@ class Product:
 
     data_dir: Path
     preset: str = "default"
+    encoders: Sequence[str] = ()
 
     @property
     def environment(self) -> dict[str, str]:
@@ -62,7 +63,8 @@ class Product:
 
     def index(self, folder: Path, labels: Path | None = None) -> tuple[float, Report]:
         labelling: list[str | Path] = ["--labels", labels] if labels else []
-        seconds, output = self.run("index", folder, *labelling, "--preset", self.preset, "--json")
+        encoding = [f"--encoder={encoder}" for encoder in self.encoders]
+        seconds, output = self.run("index", folder, *labelling, "--preset", self.preset, *encoding, "--json")
         return seconds, Report.model_validate_json(output)
 
     def search(self, clip: Path, limit: int = 20) -> tuple[float, list[dict[str, Any]]]:
