@@ -30,7 +30,7 @@ from tests.retrieval.signals import KINDS, example, key, kind_of, tone
 def embedding(path, signal):
     table = Table.of([analyser(pinned(path.parent / "cache", path), path.parent / "cache")(signal)])
     assert table.blocks[0, 0] == len(BANDS)
-    return table.features[0, : len(BANDS)].astype(float)
+    return table.features[:][0, : len(BANDS)].astype(float)
 
 
 @pytest.mark.parametrize("export", [yamnet, perch, birdnet])

@@ -38,10 +38,10 @@ def test_every_way_of_saving_gives_the_same_features(tmp_path, bands):
     whisper(bands).to(torch.bfloat16).save_pretrained(tmp_path / "bf16")
     whisper(bands).half().model.save_pretrained(tmp_path / "headless")
     assert len(list(tmp_path.glob("sharded/*.safetensors"))) > 2
-    expected = table(tmp_path, tmp_path / "plain").features
+    expected = table(tmp_path, tmp_path / "plain").features[:]
     assert np.isfinite(expected).all()
     for name in ("sharded", "bf16", "headless", "plain/model.safetensors"):
-        np.testing.assert_array_equal(table(tmp_path, tmp_path / name).features, expected, name)
+        np.testing.assert_array_equal(table(tmp_path, tmp_path / name).features[:], expected, name)
 
 
 def test_the_input_of_128_bands_is_whispers():
