@@ -26,7 +26,9 @@ def error_response(error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         code = TooLargeError.code if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
         return _response(error.status_code, code, error.detail, error.headers)
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
+        error = InvalidInputError("send the body as JSON, with the header 'Content-Type: application/json'")
+    elif isinstance(error, RequestValidationError):
         problems = (f"{'.'.join(map(str, p['loc'][1:] or p['loc']))}: {p['msg']}" for p in error.errors())
         error = InvalidInputError("; ".join(problems))
     elif isinstance(error, ClientDisconnect):

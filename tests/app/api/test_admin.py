@@ -104,6 +104,12 @@ def test_labels_that_are_set_teach_the_library(server):
     }
 
 
+def test_a_label_sent_as_a_form_is_told_how_to_send_it(server):
+    answer = server.put("/v1/admin/libraries/default/sounds/1/label", data={"label": "x"}, headers=ADMIN)
+    assert refusal(answer) == (422, "invalid_input")
+    assert "application/json" in answer.json()["error"]["message"]
+
+
 def test_deleting_a_library_ends_its_jobs(server):
     uids = [server.submit("doomed", clips(10, first_seed=seed)).json()["id"] for seed in (100, 200)]
     eventually(lambda: server.job(uids[0])["state"] != "queued")
