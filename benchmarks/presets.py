@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="of each timed `index`, which has half the labels")
     options = parser.parse_args()
     labelled = load_set(options.folder, options.labels, seed=options.seed)
-    rows = []
+    rows: list[list[str]] = []
     with scratch_folder() as scratch:
         labels = write_partial_labels(options.folder, options.labels, scratch / "half.csv", unlabelled=50, seed=0)
         for title, (name, encoders) in CHOICES.items():
