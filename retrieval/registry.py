@@ -1,12 +1,16 @@
 """The names that a preset may use. To add a part, write its file and register its name here.
 
-A class is imported when it is first asked for, so naming a part costs nothing.
+A class is imported when it is first asked for, so naming a part costs nothing. ``"Class"`` lives in
+``retrieval/<kind>/<name>.py``, with underscores for hyphens; ``"some.module.Class"`` lives in that module of the kind.
 """
 
 from importlib import import_module
 from typing import Any
 
 from retrieval.errors import PresetError
+
+PAPERS_EXTRA = {"librosa": "librosa", "numba": "numba", "pywt": "PyWavelets", "skimage": "scikit-image"}
+"""The optional libraries, by the name of their module. A part that needs one imports it at the top of its file."""
 
 PARTS = {
     "features": {
@@ -21,6 +25,8 @@ PARTS = {
         "linear": "Linear",
         "kernel": "Kernel",
         "forest": "Forest",
+        "svm": "Svm",
+        "knn": "Knn",
     },
     "channels": {
         "labels": "LabelAgreement",
@@ -33,7 +39,19 @@ PARTS = {
 
 
 def lookup(kind: str, name: str) -> Any:
-    """Return the class registered under ``name``, which lives in ``retrieval/<kind>/<name>.py``."""
+    """Return the class registered under ``name``."""
     if name not in PARTS[kind]:
         raise PresetError(f"{name!r} is not among the {kind}: choose from {', '.join(PARTS[kind])}")
-    return getattr(import_module(f"retrieval.{kind}.{name}"), PARTS[kind][name])
+    return load(kind, name, PARTS[kind][name])
+
+
+def load(kind: str, name: str, place: str) -> Any:
+    """Import what ``place`` points to in the package ``retrieval.<kind>``."""
+    module, _, attribute = place.rpartition(".")
+    try:
+        return getattr(import_module(f"retrieval.{kind}.{module or name.replace('-', '_')}"), attribute)
+    except ModuleNotFoundError as error:
+        library = PAPERS_EXTRA.get((error.name or "").partition(".")[0])
+        if library is None:
+            raise
+        raise PresetError(f"{name} needs {library}: pip install 'soundalike[papers]'") from error

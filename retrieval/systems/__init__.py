@@ -1,0 +1,1 @@
+"""Published classification systems, each a short recipe of registered features and experts."""

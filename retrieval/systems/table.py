@@ -1,0 +1,44 @@
+"""The systems that can be evaluated. To add one, write its recipe and give it a line here. Importing this is cheap."""
+
+from typing import TYPE_CHECKING
+
+from retrieval.errors import PresetError
+from retrieval.preset import PRESET_NAMES, load_preset
+from retrieval.registry import load
+
+if TYPE_CHECKING:
+    from retrieval.systems.base import System
+
+SYSTEMS: dict[str, tuple[str, str]] = {
+    # name: (module.ATTRIBUTE of an instance in this package, summary)
+    "mfcc": ("chapter3.MFCC", "thesis M1: averaged MFCC, SVM"),
+    "sdf": ("chapter3.SDF", "thesis M2: spectral dynamic features, nearest neighbours"),
+    "nb-acf": ("chapter3.NB_ACF", "thesis M3: narrow-band autocorrelation, SVM"),
+    "gammatone-wavelet": ("chapter3.GAMMATONE_WAVELET", "thesis M4: gammatone wavelet energies, SVM"),
+    "wavelet-packet": ("chapter3.WAVELET_PACKET", "thesis M5: discriminant wavelet packets, LDA, SVM"),
+    "mp-gabor": ("chapter3.MP_GABOR", "thesis M6: matching pursuit of Gabor atoms, SVM"),
+    "modified-mp-gabor": ("chapter3.MODIFIED_MP_GABOR", "thesis M7: orthogonal pursuit in an adapted dictionary, SVM"),
+    "spectrogram": ("chapter3.SPECTROGRAM", "thesis M8: the spectrogram itself, feed-forward network"),
+    "log-gabor": ("chapter3.LOG_GABOR", "thesis M9: log-Gabor filtered spectrogram, mutual information, SVM"),
+    "nbtf": ("chapter3.NBTF", "thesis M10: narrow-band time-frequency features, SVM"),
+    "numap": ("chapter3.NUMAP", "thesis M11: non-uniform scale-frequency map, PCA, LDA, SVM"),
+    "mfcc+nbtf": ("chapter3.MFCC_NBTF", "thesis M1 and M10 joined, SVM"),
+    "mfcc-forest": ("piczak.MFCC_FOREST", "the ESC-50 baseline: MFCC and zero-crossing statistics, random forest"),
+}
+
+
+def summaries() -> dict[str, str]:
+    """Return one line on each system, the presets first."""
+    presets = {name: f"a library with the {name} preset, asked for a clip's label" for name in PRESET_NAMES}
+    return presets | {name: summary for name, (_, summary) in SYSTEMS.items()}
+
+
+def load_system(name: str) -> "System":
+    if name in PRESET_NAMES:
+        from retrieval.systems.library import LibrarySystem
+
+        return LibrarySystem(load_preset(name))
+    if name not in SYSTEMS:
+        raise PresetError(f"there is no system {name!r}: choose from {', '.join(summaries())}")
+    system: System = load("systems", name, SYSTEMS[name][0])
+    return system
