@@ -27,6 +27,9 @@ class Calibration(Stored):
     temperature: float
     ceiling: float
     """The highest confidence that so few held-out labels can back: 0.83 with none, 0.9 with 8, 0.99 with 188."""
+    tested: int
+    accuracy: float | None
+    """The share of the ``tested`` held-out windows whose likeliest class was theirs."""
 
     @classmethod
     def fit(cls, course: Course, passages: Array) -> Calibration:
@@ -46,7 +49,10 @@ class Calibration(Stored):
             return float(5 * np.log(temperature / USUAL) ** 2 - np.log(likelihood + 1e-3).sum())
 
         temperature = min(USUAL * np.geomspace(0.2, 5, 41), key=loss)
-        return cls(float(temperature), 1 - 2 / (len(np.unique(passages[tested])) + 12))
+        ceiling = 1 - 2 / (len(np.unique(passages[tested])) + 12)
+        hits = right[np.arange(len(right)), logits.argmax(axis=1)]
+        accuracy = float(hits.mean()) if len(hits) and given.shape[1] > 1 else None
+        return cls(float(temperature), ceiling, len(hits), accuracy)
 
     def apply(self, logits: Array) -> Array:
         probabilities: Array = softmax(logits / self.temperature) * self.ceiling

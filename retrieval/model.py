@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +12,12 @@ from retrieval import storage
 from retrieval.channels.base import Channel
 from retrieval.fingerprint import Fingerprints
 from retrieval.graph import Graph
-from retrieval.labeller import Labeller
+from retrieval.labellers.base import Labeller
 from retrieval.space import Space
 from retrieval.types import Array
+
+if TYPE_CHECKING:
+    from retrieval.fusions.base import Fusion
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,17 @@ class LibraryModel(storage.Stored):
     fingerprints: Fingerprints
     channels: tuple[tuple[str, float, Channel], ...]
     """Name, weight and fitted channel."""
+    fusion: Fusion
+
+    @property
+    def accuracy(self) -> float | None:
+        """How often a held-out label was predicted rightly, if any could be held out."""
+        return self.labeller.calibration.accuracy if self.labeller else None
+
+    @property
+    def tested(self) -> int:
+        """The number of labels that ``accuracy`` rests on."""
+        return self.labeller.calibration.tested if self.labeller else 0
 
     def cosine(self, vector: Array, captured: float) -> Array:
         """Return a query's closeness to every window.

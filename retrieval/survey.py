@@ -1,11 +1,13 @@
 """Carry what was fitted on the anchors over to every window of the library."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from retrieval.graph import Graph, Links
-from retrieval.labeller import Labeller
+from retrieval.labellers.base import Labeller, Sample
 from retrieval.linalg import batches, largest
 from retrieval.table import Table
 from retrieval.teaching import Lessons, reported
@@ -35,7 +37,9 @@ def survey(
     *,
     anchors: Array,
     anchor_probabilities: Array,
+    rejected: Mapping[int, Collection[str]],
 ) -> Survey:
+    """``rejected`` holds the classes that a sound, by its position, is known not to be."""
     others = np.setdiff1d(np.arange(len(table)), anchors)
     links = Links(*_columns(len(table), graph.degree if len(others) else 1))
     links.anchors[anchors, 0], links.weights[anchors, 0] = np.arange(len(anchors)), 1
@@ -43,6 +47,8 @@ def survey(
     real = reported(lessons.classes)
 
     def record(rows: Array, probabilities: Array) -> None:
+        for at in np.flatnonzero(np.isin(table.sound[rows], list(rejected))):
+            probabilities[at] *= [name not in rejected[table.sound[rows[at]]] for name in lessons.classes]
         given = lessons.targets(rows) > 0
         believed = np.where(given.any(axis=1, keepdims=True), given, probabilities)
         guesses[0][rows], guesses[1][rows] = largest(probabilities * real, LIKELY_CLASSES)
@@ -56,7 +62,8 @@ def survey(
         placed = graph.place(vectors[rows], passages[rows])
         links.anchors[rows], links.weights[rows] = placed.links.anchors, placed.links.weights / placed.length[:, None]
         if labeller:
-            record(rows, labeller.predict(vectors[rows], categories=table.categories[rows], placement=placed))
+            features = partial(table.features.take, rows)
+            record(rows, labeller.predict(Sample(vectors[rows], table.categories[rows], placed, features)))
     return Survey(links, guesses, beliefs)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -47,6 +47,8 @@ class Sound:
     key: int
     windows: Iterable[Window]
     labels: Sequence[Label] = ()
+    rejected: Collection[str] = ()
+    """Labels that must never be predicted for it."""
 
 
 @dataclass(frozen=True)

@@ -71,3 +71,17 @@ def test_the_background_of_a_labelled_recording_is_not_taken_for_its_class():
 def test_a_sound_with_two_labels_teaches_both():
     table = Table.of([analysed("hum", 0)])
     assert teach(table, [[Label("hum"), Label("fridge")]]).targets(table.sound).tolist() == [[0.5, 0.5]]
+
+
+def test_a_rejected_label_is_never_predicted():
+    twins = [Sound(998, analysed("siren", 40)), Sound(999, analysed("siren", 40), rejected={"siren"})]
+    _, predictions = library(*twins, labelled=4)
+    assert (predictions[998].label, predictions[999].label) == ("siren", None)
+
+
+def test_estimated_accuracy_tells_true_labels_from_arbitrary_ones():
+    arbitrary = [Sound(900 + number, analysed("hiss", number), [Label(str(number % 4))]) for number in range(40)]
+    true, false = library(labelled=4)[0], library(*arbitrary, kinds=[])[0]
+    assert (true.accuracy, true.tested, false.tested) == (1, 24, 40)
+    assert false.accuracy < 0.5
+    assert library(labelled=1)[0].accuracy is None
