@@ -43,7 +43,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class _Loaded:
+class Loaded:
     path: Path
     recipe: Recipe
     analysis_key: str
@@ -76,20 +76,20 @@ class Searcher:
         self._store = store
         self._run = run
         self._refit = refit
-        self._models: OrderedDict[str, _Loaded] = OrderedDict()
+        self._models: OrderedDict[str, Loaded] = OrderedDict()
         self._loading = threading.Lock()
 
     def by_file(self, name: str, path: Path, options: Options) -> View:
-        loaded = self._model(name)
+        loaded = self.loaded(name)
         return self._rank(partial(search, loaded.model, self._analyse(loaded, path, options)), options)
 
     def by_text(self, name: str, text: str, options: Options) -> View:
-        loaded = self._model(name)
+        loaded = self.loaded(name)
         return self._rank(partial(search_text, loaded.model, self._run(embed_text, loaded.recipe, text)), options)
 
     def by_sound(self, name: str, sound_id: int, options: Options) -> View:
         """Search with one of the library's own sounds. Only a range of it needs its file."""
-        loaded = self._model(name)
+        loaded = self.loaded(name)
         query: list[Window] = []
         if options.start is None and options.end is None:
             with self._store.read() as db:
@@ -111,12 +111,13 @@ class Searcher:
         with self._loading:
             self._models.pop(name, None)
 
-    def _analyse(self, loaded: _Loaded, path: Path, options: Options) -> list[Window]:
+    def _analyse(self, loaded: Loaded, path: Path, options: Options) -> list[Window]:
         limit = self._store.settings.max_query_seconds
         windows: list[Window] = self._run(analyse_query, loaded.recipe, path, options.start or 0.0, options.end, limit)
         return windows
 
-    def _model(self, name: str) -> _Loaded:
+    def loaded(self, name: str) -> Loaded:
+        """The newest model of a library that is ready, which is fitted first if there is none."""
         asked = False
         while True:
             with self._store.read() as db:
@@ -129,7 +130,7 @@ class Searcher:
             self._refit(name, wait=loaded is None)
             asked = True
 
-    def _load(self, library: Library) -> _Loaded | None:
+    def _load(self, library: Library) -> Loaded | None:
         if (loaded := self._models.get(library.name)) and loaded.path.name == library.model_file:
             return loaded
         with self._loading:
@@ -143,7 +144,7 @@ class Searcher:
                 path.unlink(missing_ok=True)
                 return None
             recipe = Recipe(library.model_preset, self._store.settings.cache_dir)
-            loaded = _Loaded(path, recipe, Preset.from_json(recipe.preset).analysis_key, model)
+            loaded = Loaded(path, recipe, Preset.from_json(recipe.preset).analysis_key, model)
             self._models[library.name] = loaded
             self._models.move_to_end(library.name)
             if len(self._models) > _MODELS_KEPT:

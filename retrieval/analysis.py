@@ -1,6 +1,6 @@
 """Analysis: audio in, windows out. It depends on the audio and the preset alone, and serves queries too."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,12 +10,15 @@ from safetensors.numpy import save
 
 from retrieval.categorise import categorise
 from retrieval.clip import Clip
-from retrieval.features.base import Feature
+from retrieval.errors import PresetError
+from retrieval.features.base import Description, Feature
 from retrieval.features.mfcc import Mfcc
 from retrieval.mean_shift import encode
 from retrieval.peaks import find_peaks
 from retrieval.preset import Part, Preset
 from retrieval.registry import lookup
+from retrieval.segmentation import segment
+from retrieval.table import SEGMENTATION
 from retrieval.types import Array, Hertz, Seconds, Window
 from retrieval.windows import cut
 
@@ -45,6 +48,7 @@ class Analyser:
         self._features: list[Feature] = [
             lookup("features", part.name)(cache, **part.options) for part in preset.features
         ]
+        self._preset = preset
         self._spare = Mfcc(cache)
         self.rate: Hertz = max(feature.rate for feature in self._features)
 
@@ -68,13 +72,23 @@ class Analyser:
         arrays: dict[str, Array] = {
             "features": np.concatenate([block for block, _ in blocks]).astype(np.float16),
             "blocks": np.array([(len(block), weight) for block, weight in blocks], np.float32),
+            "widths": np.array([sum(map(len, each.blocks.values())) for each in descriptions], np.int32),
             "segments": np.column_stack([segments.weights, segments.spans, segments.centres]).astype(np.float16),
             "peaks": find_peaks(clip.power()),
             "levels": _levels(clip).astype(np.float16),
         }
         if embeddings := [each.embedding for each in descriptions if each.embedding is not None]:
             arrays["embedding"] = embeddings[0].astype(np.float16)
-        return Window(round(clip.start, 4), round(clip.end, 4), categorise(clip.power()), save(arrays))
+        arrays.update(self._segmentations(clip, descriptions))
+        category = categorise(clip.power(), **self._preset.categories)
+        return Window(round(clip.start, 4), round(clip.end, 4), category, save(arrays))
+
+    def _segmentations(self, clip: Clip, descriptions: Sequence[Description]) -> Iterator[tuple[str, Array]]:
+        for part in self._preset.segmentations:
+            own = descriptions[[feature.name for feature in self._preset.features].index(part.name)]
+            if own.frames is None:
+                raise PresetError(f"the feature {part.name!r} has no frames, so it cannot be segmented")
+            yield SEGMENTATION + part.name, segment(own.frames, own.frame_rate, clip.samples(), **part.options)
 
 
 def _levels(clip: Clip) -> Array:

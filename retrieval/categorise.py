@@ -17,11 +17,11 @@ FREQUENCY_SPAN, FREQUENCY_SHARE = 21, 0.7
 """330 Hz of 15.6 Hz bins, and the share of the energy that they must hold."""
 
 
-def categorise(power: Array) -> Category:
+def categorise(power: Array, *, time_share: float = TIME_SHARE, frequency_share: float = FREQUENCY_SHARE) -> Category:
     """Categorise a power spectrogram ``(frames, bins)`` of 64 ms frames every 16 ms. Time is tested first."""
-    if _concentration(power.sum(axis=1), TIME_SPAN) >= TIME_SHARE:
+    if _concentration(power.sum(axis=1), TIME_SPAN) >= time_share:
         return "time-localised"
-    if _concentration((power**0.5).mean(axis=0) ** 2, FREQUENCY_SPAN) >= FREQUENCY_SHARE:
+    if _concentration((power**0.5).mean(axis=0) ** 2, FREQUENCY_SPAN) >= frequency_share:
         return "frequency-localised"
     return "other"
 

@@ -39,6 +39,12 @@ def cosines(vectors: Array, groups: Array, rows: slice, *, penalty: float = 2) -
     return cosine
 
 
+def squared_distances(left: Array, right: Array) -> Array:
+    """Return the squared Euclidean distance from each row of ``left`` to each row of ``right``."""
+    squares: Array = np.maximum(np.vecdot(left, left)[:, None] + np.vecdot(right, right) - 2 * left @ right.T, 0)
+    return squares
+
+
 def whitener(scatter: Array, *, shrinkage: float) -> Array:
     """Return the matrix that turns a covariance into the identity, after shrinking it towards a sphere."""
     sphere = np.eye(len(scatter)) * (np.trace(scatter) / len(scatter) + 1e-9)

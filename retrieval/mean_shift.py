@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from retrieval.linalg import squared_distances
 from retrieval.types import Array, Hertz, Seconds
 
 STEP: Seconds = 0.1
@@ -77,7 +78,7 @@ def merge(modes: Array, mass: Array) -> Array:
 
 
 def _close(left: Array, right: Array) -> Array:
-    close: Array = np.vecdot(left, left)[:, None] + np.vecdot(right, right) - 2 * left @ right.T < BANDWIDTH**2
+    close: Array = squared_distances(left, right) < BANDWIDTH**2
     return close
 
 

@@ -19,6 +19,10 @@ MODEL_VERSION = 1
 
 NEEDS_CLAP = "searching by description needs a library that was indexed with --encoder clap"
 
+LISTS = ("features", "segmentations", "experts", "channels")
+SINGLES = ("labeller", "fusion")
+"""The fields of a preset that hold several parts, and one."""
+
 
 @dataclass(frozen=True)
 class Part:
@@ -29,10 +33,15 @@ class Part:
     weight: float = 1.0
     """How much an expert or a channel counts beside the others."""
 
+    @property
+    def title(self) -> str:
+        """What a channel is called in results: with its feature, if it works on one, as in "euclidean:mfcc"."""
+        return f"{self.name}:{feature}" if (feature := self.options.get("feature")) else self.name
+
 
 @dataclass(frozen=True)
 class Preset:
-    """``features`` decide the analysis of a file; the rest decides only what is fitted to a library."""
+    """``features``, ``segmentations`` and ``categories`` decide the analysis of a file; the rest, what is fitted."""
 
     name: str
     features: tuple[Part, ...]
@@ -45,6 +54,12 @@ class Preset:
     )
     self_training_rounds: int = 3
     category_hint: float = 0.1
+    labeller: Part = field(default_factory=lambda: Part("experts"))
+    fusion: Part = field(default_factory=lambda: Part("weighted"))
+    segmentations: tuple[Part, ...] = ()
+    """The features that get segments of their own, each with options for ``retrieval.segmentation.segment``."""
+    categories: Mapping[str, float] = field(default_factory=dict)
+    """Thresholds for ``retrieval.categorise.categorise``."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
@@ -52,8 +67,8 @@ class Preset:
     @classmethod
     def from_json(cls, text: str) -> Preset:
         fields = json.loads(text)
-        parts = {kind: tuple(Part(**part) for part in fields[kind]) for kind in ("features", "experts", "channels")}
-        return cls(**fields | parts)
+        lists = {kind: tuple(Part(**part) for part in fields[kind]) for kind in LISTS if kind in fields}
+        return cls(**fields | lists | {kind: Part(**fields[kind]) for kind in SINGLES if kind in fields})
 
     @property
     def analysis_key(self) -> str:
@@ -62,7 +77,8 @@ class Preset:
             replace(part, options={**part.options, "source": None}) if "version" in part.options else part
             for part in self.features
         )
-        return _digest([ANALYSIS_VERSION, [asdict(part) for part in features]])
+        further = [[asdict(part) for part in self.segmentations], self.categories]
+        return _digest([ANALYSIS_VERSION, [asdict(part) for part in features], *filter(None, further)])
 
     @property
     def model_key(self) -> str:

@@ -34,6 +34,17 @@ PARTS = {
         "cosine": "Cosine",
         "segments": "SegmentMatch",
         "description": "DescriptionMatch",
+        "top-labels": "TopLabels",
+        "mapped-energy": "MappedEnergy",
+        "euclidean": "Euclidean",
+    },
+    "labellers": {
+        "experts": "Experts",
+        "by-category": "ByCategory",
+    },
+    "fusions": {
+        "weighted": "Weighted",
+        "ranks": "Ranks",
     },
 }
 

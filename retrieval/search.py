@@ -9,9 +9,9 @@ from retrieval.categorise import CATEGORIES, prevailing
 from retrieval.channels.base import Query, Text
 from retrieval.channels.description import DescriptionMatch
 from retrieval.errors import QueryError
-from retrieval.fusion import fuse
 from retrieval.hits import best_windows, locate
 from retrieval.identity import Identity, recognise
+from retrieval.labellers.base import Sample
 from retrieval.linalg import shares, unit
 from retrieval.model import LibraryModel
 from retrieval.preset import NEEDS_CLAP
@@ -54,12 +54,13 @@ def _rank(model: LibraryModel, example: Example, *, limit: int, every_hit: bool)
     probabilities = np.zeros(len(model.classes), np.float32)
     if model.labeller:
         categories = np.array([CATEGORIES.index(example.category)])
-        probabilities = model.labeller.predict(pooled, categories=categories, placement=placement)[0]
+        features = None if example.text else lambda: example.weights[None] @ example.table.features[:]
+        probabilities = model.labeller.predict(Sample(pooled, categories, placement, features))[0]
         probabilities *= reported(model.classes)
     cosine = model.cosine(pooled[0], float(example.weights @ example.captured))
     query = Query(example.table, example.weights, cosine, placement, probabilities, example.text)
 
-    parts = fuse(model, query, example.identity)
+    parts = model.fusion.fuse(model.channels, query, example.identity)
     scores = np.sum(list(parts.values()), axis=0).clip(0, 1)
     rows = best_windows(model, scores, limit=limit, every_hit=every_hit)
     spans = model.spans[rows] if example.text else locate(model, query, example.identity, rows)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from safetensors.numpy import load
 
 from retrieval.categorise import CATEGORIES
+from retrieval.preset import Preset
 from retrieval.spool import Spool
 from retrieval.storage import Stored
 from retrieval.types import Array, Window
 
 PASSAGE = 180.0
 """Windows of one sound within the same three minutes are too alike to count as evidence about each other."""
+
+SEGMENTATION = "segmentation:"
+"""In a window's data, this and a feature's name is the key of that feature's own segments."""
 
 
 @dataclass(frozen=True)
@@ -65,18 +70,21 @@ class Table:
     peaks: Ragged
     embeddings: Array
     """What text is compared with. It has no rows unless a feature offers them."""
+    widths: Array
+    """How many columns of ``features`` each feature of the preset fills."""
+    segmentations: Mapping[str, Ragged]
+    """For each feature that the preset segments, and each segment: its share of the energy, and then its centre."""
 
     @classmethod
     def of(cls, sounds: Iterable[Iterable[Window]]) -> Table:
-        names = ("levels", "segments", "peaks", "embedding")
-        columns: dict[str, list[Array]] = {name: [] for name in names}
+        columns: dict[str, list[Array]] = defaultdict(list)
         features, places = Spool(), []
         for position, windows in enumerate(sounds):
             for window in windows:
                 arrays = load(window.data)
                 places.append((position, window.start, window.end, CATEGORIES.index(window.category)))
                 features.append(arrays["features"])
-                for name in columns.keys() & arrays.keys():
+                for name in arrays.keys() - {"features", "blocks", "widths"}:
                     columns[name].append(arrays[name])
         place = np.array(places)
         return cls(
@@ -89,16 +97,26 @@ class Table:
             segments=Ragged.of(columns["segments"]),
             peaks=Ragged.of(columns["peaks"]),
             embeddings=np.array(columns["embedding"]),
+            widths=arrays.get("widths", np.empty(0, int)),
+            segmentations={
+                name.removeprefix(SEGMENTATION): Ragged.of(rows)
+                for name, rows in columns.items()
+                if name.startswith(SEGMENTATION)
+            },
         )
 
     @classmethod
     def empty(cls) -> Table:
         none = np.empty(0)
         rows = Ragged(none, np.zeros(1, int))
-        return cls(none, none, none, Spool(), none, none, rows, rows, none)
+        return cls(none, none, none, Spool(), none, none, rows, rows, none, none, {})
 
     def __len__(self) -> int:
         return len(self.sound)
+
+    def columns(self, preset: Preset, names: Sequence[str]) -> Array:
+        """Return the columns of ``features`` that the named features fill; all of them if none is named."""
+        return np.flatnonzero(np.repeat([not names or part.name in names for part in preset.features], self.widths))
 
     def bounds(self) -> Array:
         """Return the first row of each sound, and then the number of rows."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from retrieval.graph import Links, Placement
+from retrieval.preset import Preset
 from retrieval.storage import Stored
 from retrieval.table import Table
 from retrieval.types import Array
@@ -14,6 +15,7 @@ from retrieval.types import Array
 class Library:
     """What has been worked out for every window by the time that channels are fitted."""
 
+    preset: Preset
     table: Table
     links: Links
     likely_classes: Array
@@ -50,10 +52,13 @@ class Query:
 
 
 class Channel(Stored, ABC):
-    """A fitted channel is a dataclass of arrays."""
+    """A fitted channel is a dataclass of arrays. A preset's options arrive as keyword arguments of ``fit``."""
 
     costly: ClassVar[bool] = False
     """A costly channel scores only the shortlist that the others have made, and needs the query's own audio."""
+
+    gate: ClassVar[bool] = False
+    """A gate scores only 0 or 1. Rank fusion puts the windows that pass it first."""
 
     @classmethod
     @abstractmethod

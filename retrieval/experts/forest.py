@@ -33,13 +33,15 @@ class Forest(Expert):
 
     @classmethod
     def fit(cls, vectors: Array, targets: Array, weights: Array, **options: Any) -> tuple[Self, Array]:
+        """The options are ``trees``, and ``plain`` for Breiman's forest: full trees that split on the raw values."""
         from sklearn.ensemble import RandomForestClassifier
 
-        axes, _ = principal_axes(shares(targets.T * weights) @ vectors, INPUTS)
+        count, plain = options.get("trees", TREES), options.get("plain", False)
+        axes = np.empty(0) if plain else principal_axes(shares(targets.T * weights) @ vectors, INPUTS)[0]
         used = np.flatnonzero(weights >= weights.max() * 0.2)
-        grown = RandomForestClassifier(TREES, max_leaf_nodes=MOST_LEAVES, random_state=0, n_jobs=-1)
+        grown = RandomForestClassifier(count, max_leaf_nodes=None if plain else MOST_LEAVES, random_state=0, n_jobs=-1)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About as many classes as examples.
-            grown.fit(vectors[used] @ axes, targets[used].argmax(axis=1))
+            grown.fit(_along(vectors[used], axes), targets[used].argmax(axis=1))
         trees = [estimator.tree_ for estimator in grown.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
@@ -57,7 +59,7 @@ class Forest(Expert):
             depth=max(int(tree.max_depth) for tree in trees),
             classes=targets.shape[1],
         )
-        out_of_bag = np.ones((len(vectors), TREES), np.float32)
+        out_of_bag = np.ones((len(vectors), count), np.float32)
         for tree, drawn in enumerate(grown.estimators_samples_):
             out_of_bag[used[drawn], tree] = 0
         return forest, forest._tally(vectors, out_of_bag)
@@ -66,7 +68,7 @@ class Forest(Expert):
         return self._tally(vectors, np.ones((len(vectors), len(self.roots))))
 
     def _tally(self, vectors: Array, counted: Array) -> Array:
-        inputs = vectors @ self.axes
+        inputs = _along(vectors, self.axes)
         rows = np.arange(len(vectors))[:, None]
         nodes = np.tile(self.roots, (len(vectors), 1))
         for _ in range(self.depth):
@@ -74,3 +76,7 @@ class Forest(Expert):
             nodes = self.children[nodes, right.view(np.int8)]
         votes = np.bincount((rows * self.classes + self.vote[nodes]).ravel(), counted.ravel(), rows.size * self.classes)
         return shares(votes.reshape(-1, self.classes).astype(np.float32))
+
+
+def _along(vectors: Array, axes: Array) -> Array:
+    return vectors @ axes if axes.size else vectors

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from retrieval.calibration import Calibration
 from retrieval.categorise import CATEGORIES
 from retrieval.experts.base import Expert
-from retrieval.graph import Graph, Links, Placement
+from retrieval.graph import Graph, Links
+from retrieval.labellers.base import Labeller, Sample, Training, examples_per_class
 from retrieval.linalg import batches, shares, unit
 from retrieval.open_world import Familiarity, gather_evidence
-from retrieval.preset import Preset
 from retrieval.registry import lookup
 from retrieval.self_training import Course, self_train, settle
-from retrieval.storage import Stored
 from retrieval.types import Array
 
 NEIGHBOURS_SAY = 0.1
@@ -23,8 +23,8 @@ NEIGHBOURS_SAY = 0.1
 
 
 @dataclass(frozen=True)
-class Labeller(Stored):
-    """Probabilities are ``(windows, classes)``. What a row lacks of 1 is the chance of a class that nobody labelled."""
+class Experts(Labeller):
+    """The experts learn from the whole library, in its own space, and a window unlike every label is left unknown."""
 
     category_hint: float
     metric: Array
@@ -38,13 +38,13 @@ class Labeller(Stored):
     familiarity: Familiarity
 
     @classmethod
-    def fit(cls, preset: Preset, graph: Graph, given: Array, *, categories: Array) -> tuple[Labeller, Array]:
-        """Fit to the anchors, and return their probabilities too, each as if its own label had been withheld."""
+    def fit(cls, training: Training) -> tuple[Self, Array]:
+        preset, graph, given = training.preset, training.graph, training.given
         labelled = given.sum(axis=1) > 0
         witnesses = given[:, examples_per_class(given, graph.passages) > 1].sum(axis=1) > 0
         links, evidence = _place_anchors(graph, labelled)
         familiarity = Familiarity.fit(evidence, labelled=labelled, witnesses=witnesses)
-        inputs = _inputs(graph.vectors, categories, preset.category_hint)
+        inputs = _inputs(graph.vectors, training.table.categories[training.anchors], preset.category_hint)
         course = Course(inputs, given, familiarity.known(evidence), links, preset.self_training_rounds)
         syllabus = self_train(course)
         lesson = (unit(inputs @ syllabus.metric), syllabus.targets, syllabus.weights)
@@ -64,8 +64,9 @@ class Labeller(Stored):
         )
         return labeller, labeller._probabilities(verdict.scores, course.known)
 
-    def predict(self, vectors: Array, *, categories: Array, placement: Placement) -> Array:
-        whitened = unit(_inputs(vectors, categories, self.category_hint) @ self.metric)
+    def predict(self, sample: Sample) -> Array:
+        placement = sample.placement
+        whitened = unit(_inputs(sample.vectors, sample.categories, self.category_hint) @ self.metric)
         fused = np.tensordot(self.trust, [expert.scores(whitened) for expert in self.experts], 1)
         scores = (1 - NEIGHBOURS_SAY) * fused + NEIGHBOURS_SAY * placement.links.average(self.anchor_scores)
         return self._probabilities(
@@ -75,12 +76,6 @@ class Labeller(Stored):
     def _probabilities(self, scores: Array, known: Array) -> Array:
         probabilities: Array = self.calibration.apply(scores * self.scale + self.offsets) * known[:, None]
         return probabilities
-
-
-def examples_per_class(given: Array, passages: Array) -> Array:
-    """Count the passages in which each class is labelled."""
-    rows, classes = np.nonzero(given)
-    return np.bincount(np.unique(np.column_stack([classes, passages[rows]]), axis=0)[:, 0], minlength=given.shape[1])
 
 
 def _place_anchors(graph: Graph, labelled: Array) -> tuple[Links, Array]:
