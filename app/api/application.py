@@ -5,17 +5,22 @@ from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 
-from app.api import admin, browse, errors, search
+from app.api import admin, browse, errors, media, page, search, sign_in
 from app.api.guards import Guard
 from app.api.schemas import Health
 from app.api.service import Service
 from app.settings import Settings
 
 
-def create_api(settings: Settings, *, host: str, on_ready: Callable[[], None] = lambda: None) -> FastAPI:
+def create_api(
+    settings: Settings,
+    *,
+    host: str,
+    on_ready: Callable[[], None] = lambda: None,
+    invitation: sign_in.Invitation | None = None,
+) -> FastAPI:
     """``host`` is the address that it will be served on, which decides whether reading needs a token."""
 
     @asynccontextmanager
@@ -35,7 +40,7 @@ def create_api(settings: Settings, *, host: str, on_ready: Callable[[], None] = 
     )
     api.add_middleware(Guard, settings=settings, host=host)
     errors.install(api)
-    for routes in (search, browse, admin):
+    for routes in (search, media, sign_in, browse, admin):
         # The guard checks the token. This only makes the OpenAPI page ask for it.
         api.include_router(routes.router, dependencies=[Depends(HTTPBearer(auto_error=False))])
 
@@ -44,8 +49,6 @@ def create_api(settings: Settings, *, host: str, on_ready: Callable[[], None] = 
         """Answers once searches can be answered."""
         return Health()
 
-    @api.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
+    api.state.invitation = invitation
+    page.install(api)
     return api

@@ -24,6 +24,12 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def is_direct(headers: Headers) -> bool:
+    """Whether a request names this machine and met no proxy. One that came through a proxy may be from anywhere."""
+    proxied = "x-forwarded-for" in headers or "forwarded" in headers
+    return not proxied and is_loopback(_host_name(headers.get("host", "")))
+
+
 class Guard:
     """ASGI middleware. ``host`` is the address that the server listens on."""
 
@@ -68,7 +74,7 @@ class Guard:
         return await self._app(scope, receive_within_limit, send_guarded)
 
     def _body_limit(self, path: str) -> int:
-        if path.endswith("/search"):
+        if path.endswith(("/search", "/clip", "/spectrogram")):
             return self._settings.max_query_bytes
         return self._settings.max_upload_bytes if path.endswith("/ingest") else _SMALL_BODY
 
@@ -85,10 +91,9 @@ class Guard:
 
     def _check_token(self, path: str, headers: Headers) -> None:
         admin = path.startswith("/v1/admin")
-        # A request that came through a proxy may have come from anywhere.
-        proxied = "x-forwarded-for" in headers or "forwarded" in headers
-        local = self._on_loopback and not proxied and is_loopback(_host_name(headers.get("host", "")))
-        if path in _PUBLIC_PATHS or (not admin and (local or self._settings.public_read)):
+        local = self._on_loopback and is_direct(headers)
+        public = path in _PUBLIC_PATHS or path.startswith("/web/")
+        if public or (not admin and (local or self._settings.public_read)):
             return
         scheme, _, value = headers.get("authorization", "").partition(" ")
         offered = value.strip().encode("latin-1") if scheme.lower() == "bearer" else b""

@@ -60,6 +60,9 @@ class Service:
     async def in_thread(self, search: Callable[..., View], *args: Any) -> View:
         return await to_thread.run_sync(search, *args, limiter=self._search_threads)
 
+    async def in_worker(self, function: Callable[..., Any], *args: Any) -> Any:
+        return await to_thread.run_sync(self._analyse, function, *args, limiter=self._search_threads)
+
     def _analyse(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
             return self._pool.submit(function, *args).result()

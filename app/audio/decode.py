@@ -125,6 +125,13 @@ def open_audio(
         raise AudioError("the start of the range must be zero or more seconds")
     if end is not None and not end > start:
         raise AudioError("the end of the range must come after its start")
+    with open_reader(source) as reader:
+        yield Audio(reader, rate=rate, start=start, end=end, max_seconds=max_seconds)
+
+
+@contextmanager
+def open_reader(source: Path | BinaryIO) -> Iterator[Reader]:
+    """Open a file for its own channels at its own rate."""
     with ExitStack() as stack:
         span = Span(stack.enter_context(source.open("rb")) if isinstance(source, Path) else source)
         if not span.size:
@@ -132,4 +139,4 @@ def open_audio(
         riff = read_riff(span.part(end_of_tags(span, 0)))
         reader = open_wav(riff) if riff else PacketReader(mend_aiff(span))
         stack.callback(reader.close)
-        yield Audio(reader, rate=rate, start=start, end=end, max_seconds=max_seconds)
+        yield reader

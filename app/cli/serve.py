@@ -2,9 +2,10 @@
 
 import shlex
 import socket
+import sys
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import typer
 
@@ -40,11 +41,12 @@ def serve(
 
     from app.api.application import create_api
     from app.api.guards import is_loopback
+    from app.api.sign_in import Invitation
     from app.tokens import token
 
     with options.open_store() as store:
         settings = store.settings
-    token(settings, "admin")
+    admin_token = token(settings, "admin")
     listener = _bind(host, port)
     library, clip = library or ("demo" if demo else "default"), "CLIP"
     if demo:
@@ -56,17 +58,31 @@ def serve(
     if folder:
         index(folder, labels, columns, labels_from_folders, preset, encoders, library)
 
+    # Output that is not a terminal may be kept in a log, which must never hold the token.
+    invitation = Invitation() if is_loopback(host) and not sys.stderr.isatty() else None
+
     def announce() -> None:
         listener.listen()
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         say(f"Serving on {url} (the API is described at {url}/docs). Press Ctrl-C to stop.")
+        page = f"{url}/?{urlencode({'library': library})}" if folder else f"{url}/"
+        if invitation:
+            say(
+                f"Open the page, signed in (the link works once, on this machine, within {invitation.MINUTES} minutes):"
+            )
+            say(f"  {page}#code={invitation.issue()}")
+        elif sys.stderr.isatty():
+            say("Open the page, signed in:")
+            say(f"  {page}#{urlencode({'token': admin_token})}")
+        else:
+            say(f"Open {page} and sign in with the token that `soundalike token` prints.")
         needs_token = not (is_loopback(host) or settings.public_read)
         header = ' -H "Authorization: Bearer $(soundalike token --read-only)"' * needs_token
         say("A search to try:")
         address = f"{url}/v1/libraries/{quote(library)}/search?limit=5"
         say(f"  curl{header} -F {shlex.quote(f'file=@{clip}')} {shlex.quote(address)}")
 
-    api = create_api(settings, host=host, on_ready=announce)
+    api = create_api(settings, host=host, on_ready=announce, invitation=invitation)
     config = uvicorn.Config(api, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
     with threadpool_limits(1):  # Searches run side by side, so each keeps to one thread.
         uvicorn.Server(config).run([listener])
