@@ -117,7 +117,7 @@ def texts(db: Connection, library: Library) -> dict[tuple[str, str], tuple[str |
 
 
 def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> None:
-    for batch in batches({"library_id": library.id, "curated": False, **row} for row in rows):
+    for batch in batches({"library_id": library.id, "curated": False, "confirmed": False, **row} for row in rows):
         db.execute(insert(sounds), batch)
 
 

@@ -39,6 +39,8 @@ class Library:
     model_file: str | None
     model_key: str | None
     model_preset: str | None
+    accuracy: float | None
+    tested: int | None
 
 
 def check_name(name: str) -> None:

@@ -73,6 +73,7 @@ libraries = Table(
     _id(),
     *_required(name=Text, uid=Text, preset=Text, requested_preset=Text, analysis_key=Text, revision=BigInteger),
     *_optional(model_revision=BigInteger, model_file=Text, model_key=Text, model_preset=Text),
+    *_optional(accuracy=Double, tested=Integer),
     UniqueConstraint("name"),
     sqlite_autoincrement=True,
 )
@@ -86,7 +87,9 @@ sounds = Table(
     _owner("library_id", "libraries"),
     _owner("folder_id", "folders"),
     Column("content_hash", Text, nullable=False, index=True),
-    *_required(path=FilePath, size=BigInteger, mtime_ns=BigInteger, missing=Boolean, curated=Boolean),
+    *_required(
+        path=FilePath, size=BigInteger, mtime_ns=BigInteger, missing=Boolean, curated=Boolean, confirmed=Boolean
+    ),
     *_required(duration=Double, category=Text, media_type=Text, keywords=JSON),
     *_optional(description=Text),
     sqlite_autoincrement=True,
@@ -116,7 +119,18 @@ labels = Table(
     _id(),
     _owner("sound_id", "sounds"),
     *_required(name=Text, origin=Text, subject=Text),
-    *_optional(start=Double, end=Double),
+    *_optional(start=Double, end=Double, renamed_from=Text),
+)
+
+rejections = Table("rejections", metadata, _id(), _owner("sound_id", "sounds"), *_required(name=Text))
+
+edits = Table(
+    "edits",
+    metadata,
+    _id(),
+    _owner("library_id", "libraries"),
+    Column("sound_id", _ID, ForeignKey("sounds.id", ondelete="CASCADE"), index=True),
+    *_required(kind=Text, summary=Text, before=JSON),
 )
 
 predictions = Table(

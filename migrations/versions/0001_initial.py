@@ -50,14 +50,16 @@ def upgrade() -> None:
         "libraries",
         sa.UniqueConstraint("name", name="uq_libraries_name"),
         required=dict.fromkeys(("name", "uid", "preset", "requested_preset", "analysis_key"), text) | {"revision": big},
-        optional={"model_revision": big, "model_file": text, "model_key": text, "model_preset": text},
+        optional={"model_revision": big, "model_file": text, "model_key": text, "model_preset": text}
+        | {"accuracy": real, "tested": sa.Integer},
         sqlite_autoincrement=True,
     )
     create("folders", owners={"library_id": "libraries"}, required={"path": blob}, optional={})
     create(
         "sounds",
         owners={"library_id": "libraries", "folder_id": "folders"},
-        required={"content_hash": text, "path": blob, "missing": flag, "curated": flag, "keywords": sa.JSON}
+        required={"content_hash": text, "path": blob, "keywords": sa.JSON}
+        | dict.fromkeys(("missing", "curated", "confirmed"), flag)
         | stamp
         | facts,
         optional={"description": text},
@@ -80,7 +82,17 @@ def upgrade() -> None:
         optional={},
     )
     create(
-        "labels", owners={"sound_id": "sounds"}, required={"name": text, "origin": text, "subject": text}, optional=span
+        "labels",
+        owners={"sound_id": "sounds"},
+        required={"name": text, "origin": text, "subject": text},
+        optional=span | {"renamed_from": text},
+    )
+    create("rejections", owners={"sound_id": "sounds"}, required={"name": text}, optional={})
+    create(
+        "edits",
+        owners={"library_id": "libraries", "sound_id": "sounds"},
+        required={"kind": text, "summary": text, "before": sa.JSON},
+        optional={"sound_id": ID},
     )
     create(
         "predictions",
