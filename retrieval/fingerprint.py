@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.clip import FINE_HOP
-from retrieval.linalg import largest
+from retrieval.linalg import batches, largest
 from retrieval.peaks import LAST_BIN
 from retrieval.spectra import RATE
 from retrieval.storage import Stored
@@ -48,9 +48,18 @@ class Fingerprints(Stored):
 
     @classmethod
     def fit(cls, peaks: Ragged) -> Fingerprints:
-        owners = peaks.owners()
-        keys, first = _pairs(peaks.values, owners, LIBRARY_PARTNERS)
-        return cls(peaks, np.sort((keys << ROW_BITS | owners[first]) << FRAME_BITS | peaks.values[first, 0]))
+        index, filled = np.empty(LIBRARY_PARTNERS * len(peaks.values), np.int64), 0
+        rows = np.arange(len(peaks.bounds) - 1)
+        for batch in batches(len(rows)):
+            some = peaks.take(rows[batch])
+            owners = rows[batch][some.owners()]
+            keys, first = _pairs(some.values, owners, LIBRARY_PARTNERS)
+            index[filled : filled + len(keys)] = (keys << ROW_BITS | owners[first]) << FRAME_BITS | some.values[
+                first, 0
+            ]
+            filled += len(keys)
+        index[:filled].sort()
+        return cls(peaks, index[:filled])
 
     def match(self, query: Array) -> Matches:
         """Match the peaks of one query window."""

@@ -1,6 +1,7 @@
 """Keep a tree of fitted dataclasses in one safetensors file: arrays as tensors, the rest as JSON. No pickles."""
 
 import json
+import re
 from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import save_file
 
 from retrieval.errors import RetrievalError
 from retrieval.types import Array
@@ -21,7 +22,11 @@ class Stored:
 def write(value: Stored, path: Path) -> None:
     arrays: dict[str, Array] = {}
     tree = _flatten(value, arrays)
-    path.write_bytes(save(arrays, metadata={"tree": json.dumps(tree)}))
+    try:
+        save_file(arrays, path, metadata={"tree": json.dumps(tree)})
+    except SafetensorError as error:  # It gives a failure of the system, such as a full disk, only as text.
+        number = re.search(r"os error (\d+)", str(error))
+        raise OSError(int(number[1]) if number else None, str(error)) from error
 
 
 def read(path: Path) -> Any:

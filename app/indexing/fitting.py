@@ -67,8 +67,8 @@ def refit(store: Store, name: str, *, wait: bool = True) -> None:
             published = libraries.publish_model(db, library, file=file, key=preset.model_key, predicted=predicted)
         if not published:  # The library was deleted meanwhile.
             shutil.rmtree(folder, ignore_errors=True)
-        for path in folder.glob("model-*"):
-            if path.name != file:
+        for path in folder.glob("*"):  # Older models, and what a killed fit left.
+            if path.is_file() and path.name != file:
                 path.unlink(missing_ok=True)
 
 
