@@ -28,7 +28,8 @@ class Mfcc(Feature):
 
 
 def mfcc(power: Array) -> Array:
-    """Return ``(time, 24)`` coefficients of a 400-point power spectrogram: 40 mel bands, in dB, with 80 dB of range."""
-    decibels = 10 * np.log10(np.maximum(power @ mel_filters(length=400, bands=40), 1e-10))
+    """Return ``(time, 24)`` coefficients of a power spectrogram: 40 mel bands, in dB, with 80 dB of range."""
+    filters = mel_filters(length=2 * (power.shape[1] - 1), bands=40)
+    decibels = 10 * np.log10(np.maximum(power @ filters, 1e-10))
     cepstra: Array = scipy.fft.dct(np.maximum(decibels, decibels.max() - 80), norm="ortho")
     return cepstra[:, :COEFFICIENTS]
