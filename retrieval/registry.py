@@ -40,6 +40,7 @@ PARTS = {
         "forest": "Forest",
         "svm": "Svm",
         "knn": "Knn",
+        "mlp": "Mlp",
     },
     "channels": {
         "labels": "LabelAgreement",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import options
-from app.cli.output import progress_display, say, show_json, show_table
+from app.cli.output import progress_display, say, show, show_json, show_table
 from app.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -19,13 +19,14 @@ evaluate = typer.Typer(help="Measure quality on a labelled set.", no_args_is_hel
 
 _WARNINGS_SHOWN = 10
 
+Sounds = Annotated[Path, typer.Argument(help="The sounds.")]
+Truth = Annotated[Path, typer.Option(metavar="FILE", help="Their true classes, with a fold column if they have folds.")]
+
 
 @evaluate.command()
 def retrieval(
-    folder: Annotated[Path, typer.Argument(help="The sounds.")],
-    labels: Annotated[
-        Path, typer.Option(metavar="FILE", help="Their true classes, with a fold column if they have folds.")
-    ],
+    folder: Sounds,
+    labels: Truth,
     columns: options.Columns = None,
     url: Annotated[str | None, typer.Option(help="A running service. By default a temporary one is started.")] = None,
     token: Annotated[str | None, typer.Option(help="The admin token of the service at --url.")] = None,
@@ -67,6 +68,60 @@ def retrieval(
         show_table(*output.as_table(summaries))
     if plot:
         output.plot(summaries, plot)
+
+
+def _list_systems(wanted: bool) -> None:
+    if wanted:
+        from retrieval.systems.table import summaries
+
+        show_table(["system", "what it is"], summaries().items())
+        raise typer.Exit
+
+
+@evaluate.command()
+def classification(
+    folder: Sounds,
+    labels: Truth,
+    system: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The system; 'default' if none is named. Repeatable.")
+    ] = None,
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A system to compare it with for significance. Repeatable.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help="Use only these classes, as in dog,rain. Repeatable.")
+    ] = None,
+    columns: options.Columns = None,
+    folds: Annotated[str | None, typer.Option(help="The test folds, as in 1,2,3. By default all.")] = None,
+    seed: Annotated[int, typer.Option(help="Decides the folds, if the label file has none.")] = 0,
+    as_json: options.AsJson = False,
+    _: Annotated[
+        bool, typer.Option("--list", callback=_list_systems, is_eager=True, help="List the systems and exit.")
+    ] = False,
+) -> None:
+    """Train on all folds but one and classify that one, in turn. Print accuracy, the confusion matrix and time."""
+    from app.evaluation.classification import output
+    from app.evaluation.classification.runner import cross_validate, only_classes
+    from app.evaluation.dataset import load_set
+    from app.labels.read import Columns
+    from app.settings import load_settings
+    from retrieval.systems.table import load_system
+
+    systems = {name: load_system(name) for name in [*(system or ["default"]), *(against or [])]}
+    labelled = load_set(folder, labels, columns=Columns.parse(columns or ""), seed=seed)
+    if classes:
+        labelled = only_classes(labelled, classes)
+    test_folds = None if folds is None else _listed(folds)
+    with progress_display() as progress:
+        evaluation = cross_validate(labelled, systems, load_settings(), folds=test_folds, seed=seed, progress=progress)
+    _warn(evaluation.warnings, [])
+    if as_json:
+        show_json(output.as_json(evaluation))
+        return
+    for number, table in enumerate(output.as_tables(evaluation.outcomes)):
+        if number:
+            show("")
+        show_table(*table)
 
 
 def _listed(text: str) -> list[str]:

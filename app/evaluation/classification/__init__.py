@@ -1,0 +1,1 @@
+"""Cross-validate classification systems on a labelled set."""

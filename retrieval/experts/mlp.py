@@ -1,0 +1,65 @@
+"""A feed-forward network with one hidden layer. scikit-learn trains it; it is kept as arrays."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from retrieval.experts.base import Expert
+from retrieval.experts.validation import hard_examples, held_out_scores
+from retrieval.linalg import softmax
+from retrieval.types import Array
+
+HIDDEN = 30
+EPOCHS = 100
+PENALTY = 1.0
+
+
+@dataclass(frozen=True)
+class Mlp(Expert):
+    """Options: the number of ``hidden`` tanh units, and the rows' ``groups``."""
+
+    scale: float
+    hidden_weights: Array
+    hidden_biases: Array
+    output_weights: Array
+    output_biases: Array
+    classes: Array
+    width: int
+
+    @classmethod
+    def fit(cls, vectors: Array, targets: Array, weights: Array, **options: Any) -> tuple[Self, Array]:
+        used, classes = hard_examples(targets, weights)
+        examples, width = vectors[used], targets.shape[1]
+        groups = None if options.get("groups") is None else options["groups"][used]
+
+        def train(rows: Array | slice) -> Self:
+            return cls._train(examples[rows], classes[rows], hidden=options.get("hidden", HIDDEN), width=width)
+
+        expert = train(slice(None))
+        held_out = expert.scores(vectors)
+        held_out[used] = held_out_scores(
+            lambda rows, tests: train(rows).scores(examples[tests]), classes, groups, width=width
+        )
+        return expert, held_out
+
+    @classmethod
+    def _train(cls, vectors: Array, classes: Array, *, hidden: int, width: int) -> Self:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPClassifier
+
+        scale = 1 / (float(np.sqrt(np.mean(vectors**2))) or 1)
+        network = MLPClassifier([hidden], "tanh", alpha=PENALTY, max_iter=EPOCHS, random_state=0)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            network.fit(vectors * scale, classes)
+        (first, second), (first_biases, second_biases) = network.coefs_, network.intercepts_
+        if len(network.classes_) == 2:  # Two classes share one logistic output.
+            second, second_biases = np.pad(second, [(0, 0), (1, 0)]), np.pad(second_biases, (1, 0))
+        return cls(scale, first, first_biases, second, second_biases, network.classes_, width)
+
+    def scores(self, vectors: Array) -> Array:
+        hidden = np.tanh(vectors * self.scale @ self.hidden_weights + self.hidden_biases)
+        scores = np.zeros((len(vectors), self.width), np.float32)
+        scores[:, self.classes] = softmax(hidden @ self.output_weights + self.output_biases)
+        return scores
