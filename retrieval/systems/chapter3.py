@@ -49,3 +49,4 @@ LOG_GABOR = Recipe((Extract("log-gabor"),), SVM, (partial(most_informative, coun
 NBTF = Recipe((Extract("nbtf"),), SVM)
 NUMAP = Recipe((Extract("numap"),), SVM, (standardise, pca, lda))
 MFCC_NBTF = Recipe(MFCC.features + NBTF.features, SVM)
+MFCC_STATIC = Recipe((Extract("thesis-mfcc", {"changes": False}),), SVM)

@@ -23,6 +23,7 @@ SYSTEMS: dict[str, tuple[str, str]] = {
     "nbtf": ("chapter3.NBTF", "thesis M10: narrow-band time-frequency features, SVM"),
     "numap": ("chapter3.NUMAP", "thesis M11: non-uniform scale-frequency map, PCA, LDA, SVM"),
     "mfcc+nbtf": ("chapter3.MFCC_NBTF", "thesis M1 and M10 joined, SVM"),
+    "mfcc-static": ("chapter3.MFCC_STATIC", "thesis M1 without the derivatives, whose averages are nearly 0"),
     "mfcc-forest": ("piczak.MFCC_FOREST", "the ESC-50 baseline: MFCC and zero-crossing statistics, random forest"),
 }
 
