@@ -33,6 +33,12 @@ PARTS = {
         "spectrogram": "thesis.spectrogram.Spectrogram",
         "log-gabor": "thesis.spectrogram.LogGabor",
         "piczak": "Piczak",
+        "psd": "Psd",
+        "filterbank": "Filterbank",
+        "rasta-plp": "RastaPlp",
+        "emfcc-epncc": "EmfccEpncc",
+        "reassigned": "Reassigned",
+        "syllables": "Syllables",
     },
     "experts": {
         "linear": "Linear",
@@ -40,6 +46,10 @@ PARTS = {
         "forest": "Forest",
         "svm": "Svm",
         "knn": "Knn",
+        "pnn": "Pnn",
+        "rnn": "Rnn",
+        "src": "Src",
+        "adaboost": "Adaboost",
         "mlp": "Mlp",
     },
     "channels": {

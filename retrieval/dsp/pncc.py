@@ -16,7 +16,7 @@ MEAN_MEMORY = 0.999
 
 
 def pncc(bands: Array, *, count: int = 13) -> Array:
-    """Return ``(frames, count)`` coefficients of power in gammatone bands, ``(frames, bands)``, at 100 frames a second."""
+    """Return ``(frames, count)`` coefficients of gammatone powers, ``(frames, bands)``, at 100 frames a second."""
     cleaned = suppress_noise(bands)
     level = cleaned.mean(axis=1)
     running, _ = lfilter([1 - MEAN_MEMORY], [1, -MEAN_MEMORY], level, zi=[MEAN_MEMORY * level.mean()])

@@ -24,6 +24,16 @@ SYSTEMS: dict[str, tuple[str, str]] = {
     "numap": ("chapter3.NUMAP", "thesis M11: non-uniform scale-frequency map, PCA, LDA, SVM"),
     "mfcc+nbtf": ("chapter3.MFCC_NBTF", "thesis M1 and M10 joined, SVM"),
     "mfcc-static": ("chapter3.MFCC_STATIC", "thesis M1 without the derivatives, whose averages are nearly 0"),
+    "psd-nn": ("awareness.PSD_NN", "situational awareness: power spectral density, nearest neighbour, by the second"),
+    "filterbank-nn": ("awareness.FILTERBANK_NN", "situational awareness: gammatone envelopes, nearest neighbour"),
+    "rasta-rnn": ("awareness.RASTA_RNN", "situational awareness: RASTA-PLP, recurrent network"),
+    "pnn": ("music.PNN", "segmentation, EMFCC-EPNCC, probabilistic network: music or not, then the instrument"),
+    "reassigned-single": ("surveillance.SINGLE", "surveillance: reassigned spectrogram, one log-Gabor filter, SVM"),
+    "reassigned-bank": ("surveillance.BANK", "surveillance: the mean of twelve log-Gabor filters"),
+    "reassigned-patches": ("surveillance.PATCHES", "surveillance: that mean in three ranges of frequency"),
+    "bird-src": ("birds.BIRD_SRC", "birds: HOG of syllables, SVM candidates, sparse representation"),
+    "bird-src-lbp": ("birds.BIRD_SRC_LBP", "birds: the same, with LBP for the sparse representation"),
+    "bird-candidates": ("birds.BIRD_CANDIDATES", "birds: the SVM's ranking alone"),
     "mfcc-forest": ("piczak.MFCC_FOREST", "the ESC-50 baseline: MFCC and zero-crossing statistics, random forest"),
 }
 
