@@ -9,12 +9,11 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api import schemas
 from app.api.multipart import documented, receive_files
-from app.api.service import LibraryName, Running, SoundId
+from app.api.service import LibraryName, Running
 from app.errors import NotFoundError
 from app.indexing import upkeep
 from app.jobs.ingest import Ingest, accept, check_room, job_dir
-from app.labels.names import clean_label
-from app.store import catalogue, jobs, labels, libraries
+from app.store import jobs, libraries
 from app.store.catalogue import View
 from retrieval.preset import PRESET_NAMES, load_preset
 
@@ -66,18 +65,6 @@ def get_job(service: Running, uid: Annotated[str, Path(alias="id")]) -> View:
     with service.store.read() as db:
         job = jobs.get(db, uid)
     return vars(job) | {"id": job.uid, "progress": vars(job)}
-
-
-@router.put("/libraries/{library}/sounds/{id}/label", response_model=schemas.SoundDetail)
-def set_label(service: Running, library: LibraryName, sound_id: SoundId, body: schemas.NewLabel) -> View:
-    """Set the label of a whole sound. No label file overrides it, and searches reflect it after a background refit."""
-    with service.store.write() as db:
-        found = libraries.get(db, library)
-        catalogue.sound(db, found, sound_id)
-        labels.set_manual(db, found, sound_id, clean_label(body.label or ""))
-        sound = catalogue.sound(db, found, sound_id)
-    service.refitter.request(library, wait=False)
-    return sound
 
 
 @router.delete("/libraries/{library}", status_code=204)

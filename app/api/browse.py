@@ -32,8 +32,7 @@ def list_libraries(service: Running) -> View:
 def get_library(service: Running, library: LibraryName) -> View:
     """A library's counts and labels."""
     with service.store.read() as db:
-        found = libraries.get(db, library)
-        return catalogue.summary(db, found) | {"labels": catalogue.label_counts(db, found)}
+        return catalogue.detail(db, libraries.get(db, library))
 
 
 @router.get("/{library}/report", response_model=schemas.LibraryReport)

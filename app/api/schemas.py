@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from app.labels.cells import MAX_LABEL_CHARACTERS
 from app.store.jobs import State
 from retrieval.types import Category
 
@@ -41,6 +42,7 @@ class GivenLabel(BaseModel):
 
 class SoundDetail(Sound):
     labels: list[GivenLabel]
+    rejected: list[str] = Field(description="Labels that are never predicted for it.", examples=[["drum"]])
     description: str | None = Field(examples=["Heavy oak door, slammed"])
     keywords: list[str] = Field(examples=[["DOORWood", "slam"]])
 
@@ -65,7 +67,7 @@ class ProspectiveLabel(BaseModel):
 
 
 class QuerySummary(BaseModel):
-    category: Category
+    category: Category | None = Field(description="Null for a search by keywords alone.")
     labels: list[ProspectiveLabel]
 
 
@@ -94,6 +96,8 @@ class LabelCount(BaseModel):
 
 
 class LibraryDetail(Library):
+    accuracy: float | None = Field(description="Of predictions, estimated by cross-validation.", examples=[0.82])
+    tested: int = Field(description="How many labels that estimate rests on.", examples=[200])
     labels: list[LabelCount]
 
 
@@ -137,4 +141,6 @@ class Job(Accepted):
 
 
 class NewLabel(BaseModel):
-    label: Annotated[str, Field(max_length=200)] | None = Field(description="Null removes it.", examples=["door"])
+    label: Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS)] | None = Field(
+        description="Null removes it.", examples=["door"]
+    )

@@ -12,6 +12,7 @@ from app.errors import AudioError, BusyError, WorkerError
 from app.indexing.fitting import needs_fit
 from app.jobs.refitter import Refitter
 from app.jobs.runner import JobRunner
+from app.overview import Overview
 from app.searching import Searcher
 from app.settings import Settings
 from app.store import libraries
@@ -36,11 +37,14 @@ class Service:
         )
         self.refitter = cleanup.enter_context(closing(Refitter(settings)))
         self.searcher = Searcher(self.store, run=self._analyse, refit=self.refitter.request)
+        self.overview = Overview(self.searcher, run=self._analyse)
         for library in known:
             self.searcher.preload(library)
             if needs_fit(self.store, library):
                 self.refitter.request(library.name, wait=False)
         self._pool.wait_until_warm()
+        if known:
+            self.refitter.wait_until_warm()
         self.jobs = cleanup.enter_context(closing(JobRunner(self.store)))
         self._searches = 0
         # Searches have threads of their own, so that a crowd of them never holds up other calls.

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import libraries
+from app.cli import labels, libraries, overview
 from app.cli.cut import cut
 from app.cli.evaluate import evaluate
 from app.cli.index import index
@@ -19,6 +19,10 @@ cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (serve, index, search, libraries.libraries, libraries.report, libraries.prune, libraries.delete):
     cli.command()(command)
 cli.command()(cut)
+cli.command()(overview.review)
+cli.command()(overview.duplicates)
+for command in (labels.label, labels.labels, labels.rename, labels.undo, labels.export):
+    cli.command()(command)
 cli.command()(libraries.token)
 cli.add_typer(evaluate, name="evaluate")
 

@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from filelock import Timeout
 from app.errors import ConflictError
 from app.paths import written_atomically
 from app.settings import Settings
-from app.store import analyses, libraries
+from app.store import analyses, libraries, predictions
 from app.store.database import Store
 from app.store.libraries import Library
 from retrieval.preset import Preset
@@ -48,6 +49,7 @@ def refit(store: Store, name: str, *, wait: bool = True) -> None:
             sounds = analyses.sounds_to_fit(db, library)
             file: str | None = None
             predicted: dict[int, Prediction] = {}
+            accuracy, tested = None, 0
             if first := next(sounds, None):
                 from threadpoolctl import threadpool_limits
 
@@ -58,18 +60,28 @@ def refit(store: Store, name: str, *, wait: bool = True) -> None:
                 with threadpool_limits(1):
                     model, predicted = fit(preset, chain([first], sounds))
                 file = f"model-{uuid.uuid4().hex}.safetensors"
+                accuracy, tested = model.accuracy, model.tested
         folder = store.library_dir(library.uid)
         if file:
             folder.mkdir(parents=True, exist_ok=True)
             with written_atomically(folder / file) as partial:
                 model.save(partial)
         with store.write() as db:
-            published = libraries.publish_model(db, library, file=file, key=preset.model_key, predicted=predicted)
+            published = libraries.publish_model(
+                db, library, file=file, key=preset.model_key, accuracy=accuracy, tested=tested
+            )
+            predictions.publish(db, library, predicted)
         if not published:  # The library was deleted meanwhile.
             shutil.rmtree(folder, ignore_errors=True)
         for path in folder.glob("*"):  # Older models, and what a killed fit left.
             if path.is_file() and path.name != file:
                 path.unlink(missing_ok=True)
+
+
+def warm_up() -> None:
+    """Pay for the imports of a fit, which take about as long as the fit itself, before a label has to."""
+    for module in ("retrieval.fit", "scipy.linalg", "scipy.optimize", "sklearn.ensemble", "threadpoolctl"):
+        import_module(module)
 
 
 def refit_elsewhere(settings: Settings, name: str) -> None:

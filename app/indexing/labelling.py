@@ -19,7 +19,7 @@ from app.store import labels, problems
 from app.store.files import KnownSound
 from app.store.labels import GivenLabel
 from app.store.libraries import Library
-from retrieval.types import Label
+from app.store.renaming import Aliases
 
 Target: TypeAlias = tuple[str, KnownSound | None]
 """A path that a row may name, with its sound unless the file was skipped."""
@@ -93,13 +93,19 @@ def _read(
     matched, name = source.match(list(by_path)), base_name(source.origin)
     found = {}
     unused = [(clean_label(path), reason) for path, reason in matched.warnings]
-    for path, given in matched.labels.items():
-        if len(by_path[path]) > 1 and source is not FOLDER_NAMES:
+    aliases = Aliases(stored, source.origin)
+    for path, named in matched.labels.items():
+        contents = matched.by_content.get(path, {})
+        ambiguous = max(len(by_path[path]), len(contents)) > 1 and source is not FOLDER_NAMES
+        fitting = [sound for sound in by_path[path] if sound.content_hash in contents or not ambiguous]
+        if ambiguous and not fitting:
             unused.append((path, f"{name} was not used: several sounds have this path"))
-            continue
-        for sound in by_path[path]:
-            taken = [label for label in given if label.start is not None or not sound.curated]
-            found[sound.id] = [GivenLabel(label.name, label.start, label.end, source.origin, path) for label in taken]
+        for sound in fitting:
+            given = [
+                aliases.apply(sound.id, GivenLabel(label.name, label.start, label.end, source.origin, path))
+                for label in contents.get(sound.content_hash, named)
+            ]
+            found[sound.id] = [label for label in given if label.start is not None or not sound.curated]
             if sound.curated and _contradicts(given, stored.get(sound.id, ())):
                 unused.append((path, f"keeps the label that was set on it, not the one from {name}"))
     return found, unused
@@ -114,7 +120,7 @@ def _dropped(source: LabelSource, unnamed: Mapping[int, Sequence[GivenLabel]]) -
     return {id_ for id_, subject in subjects.items() if subject not in still_named}
 
 
-def _contradicts(found: Sequence[Label], stored: Sequence[GivenLabel]) -> bool:
+def _contradicts(found: Sequence[GivenLabel], stored: Sequence[GivenLabel]) -> bool:
     whole = {label_key(label.name) for label in found if label.start is None}
     return bool(whole - {label_key(label.name) for label in stored})
 

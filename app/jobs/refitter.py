@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from app.errors import BusyError, WorkerError
-from app.indexing.fitting import refit_elsewhere
+from app.indexing.fitting import refit_elsewhere, warm_up
 from app.jobs.runner import BACKGROUND_NICENESS
 from app.settings import Settings
 from app.workers.pool import LocalPool
@@ -20,7 +20,7 @@ class Refitter:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._pool = LocalPool(1, niceness=BACKGROUND_NICENESS)
+        self._pool = LocalPool(1, niceness=BACKGROUND_NICENESS, warm_up=warm_up)
         self._turns = ThreadPoolExecutor(1)
         self._lock = threading.Lock()
         self._waiting: dict[str, Future[None]] = {}
@@ -35,6 +35,9 @@ class Refitter:
                 future.result(_PATIENCE_SECONDS)
             except TimeoutError:
                 raise BusyError(f"the library {name!r} is being fitted; try again shortly") from None
+
+    def wait_until_warm(self) -> None:
+        self._pool.wait_until_warm()
 
     def close(self) -> None:
         self._pool.close()

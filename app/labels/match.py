@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.labels.names import clean_label, label_key
@@ -21,12 +21,21 @@ class Matched:
 
     labels: dict[str, list[Label]]
     warnings: list[tuple[str, str]]
+    by_content: dict[str, dict[str, list[Label]]] = field(default_factory=dict)
+    """For the paths whose rows give content hashes, the labels by hash."""
 
 
 def match_labels(label_file: LabelFile, paths: Sequence[str]) -> Matched:
     """Give each of ``paths`` (relative, with forward slashes) the labels of the rows that name it, each once."""
     entries, warnings = match_entries(label_file, paths)
-    return Matched({path: labels_of(rows) for path, rows in entries.items()}, warnings)
+    by_content = {path: _by_content(rows) for path, rows in entries.items() if any(row.content_hash for row in rows)}
+    return Matched({path: labels_of(rows) for path, rows in entries.items()}, warnings, by_content)
+
+
+def _by_content(entries: Sequence[Entry]) -> dict[str, list[Label]]:
+    """A row without a hash, as someone may add to an export, counts for every content."""
+    hashes = {entry.content_hash for entry in entries} - {""}
+    return {digest: labels_of(entry for entry in entries if entry.content_hash in ("", digest)) for digest in hashes}
 
 
 def labels_of(entries: Iterable[Entry]) -> list[Label]:

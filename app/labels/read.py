@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from app.errors import LabelFileError
 from app.labels.cells import LabelReader, TimeReader, is_missing, quoted
 from app.labels.columns import Columns, Layout
 from app.labels.names import clean_label
-from app.labels.table import Table, read_table
+from app.labels.table import Table, read_table, read_text
 from retrieval.types import Label, Seconds
+
+if TYPE_CHECKING:
+    from app.labels.exported import ExportedSound
 
 __all__ = ["Columns", "Entry", "LabelFile", "read_labels"]
 
@@ -24,13 +27,14 @@ _ANNOTATION_SUFFIX = re.compile(
 
 
 class Entry(NamedTuple):
-    """One row. ``file`` is as the row spells it; ``fold`` and ``source`` are empty unless the table has them."""
+    """One row. ``file`` is as the row spells it; the last three are empty unless the table has them."""
 
     line: int
     file: str
     labels: tuple[Label, ...]
     fold: str = ""
     source: str = ""
+    content_hash: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,15 +55,25 @@ def read_labels(path: Path, *, columns: Columns | None = None, name: str | None 
 
     Raises LabelFileError if it cannot be read, or can be read in more than one way.
     """
+    from app.labels.exported import read_export
+
     name = re.split(r"[/\\]", name or path.name)[-1][-255:]
     try:
-        table = read_table(path, columns or Columns())
+        text = read_text(path)
+        if (exported := read_export(text)) is not None:
+            return LabelFile(name, tuple(_exported_entry(line, sound) for line, sound in exported))
+        table = read_table(text, columns or Columns())
         entries = tuple(_entries(table, recording=_ANNOTATION_SUFFIX.sub("", name, count=1)))
         if table.layout.running_times and table.layout.offset is None and len({e.file for e in entries} - {""}) > 1:
             raise LabelFileError("its times run on over several files; add the 'File Offset (s)' measurement in Raven")
     except LabelFileError as error:
         raise LabelFileError(f"label file {clean_label(name)}: {error}") from error
     return LabelFile(name, entries, one_recording=table.layout.file is None)
+
+
+def _exported_entry(line: int, sound: "ExportedSound") -> Entry:
+    labels = (Label(clean_label(given.label), given.start, given.end) for given in sound.labels)
+    return Entry(line, sound.path, tuple(label for label in labels if label.name), content_hash=sound.content_sha256)
 
 
 def _cell(cells: list[str], at: int | None) -> str:

@@ -45,9 +45,8 @@ class Table:
     rows: list[Row]
 
 
-def read_table(path: Path, columns: Columns) -> Table:
+def read_table(text: str, columns: Columns) -> Table:
     """Read a table whose separator, header and title are not known beforehand."""
-    text = _read_text(path)
     separator, first, headed = _find_start(text, columns)
     rows = [row for row in _all_rows(text, separator) if row.line >= first.line and not _is_aside(row, first)]
     if not headed:
@@ -66,7 +65,7 @@ def read_table(path: Path, columns: Columns) -> Table:
     return Table(layout, body)
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, exists, func, select
 from app.errors import NotFoundError
 from app.paths import shown
 from app.store import labels as given_labels
+from app.store import predictions as guesses
 from app.store.database import batches
 from app.store.files import Folders, Stamp
 from app.store.libraries import Library, every
@@ -17,6 +18,13 @@ from retrieval.preset import Preset
 from retrieval.types import Seconds
 
 View: TypeAlias = dict[str, Any]
+
+
+class Details(NamedTuple):
+    """``text`` is a sound's embedded description and keywords."""
+
+    content_hash: str
+    text: str
 
 
 class SoundFile(NamedTuple):
@@ -70,6 +78,20 @@ def present(db: Connection, ids: Iterable[int]) -> dict[int, View]:
     return {row[0]: _view(row) for batch in batches(ids) for row in db.execute(_PRESENT, {"ids": batch}).all()}
 
 
+def everything(db: Connection, library: Library) -> dict[int, View]:
+    """All the present sounds."""
+    rows = db.execute(_VIEWS.where(sounds.c.library_id == library.id, ~sounds.c.missing).order_by(sounds.c.id))
+    return {row[0]: _view(row) for row in rows.all()}
+
+
+def details(db: Connection, library: Library) -> dict[int, Details]:
+    query = select(*sounds.c["id", "content_hash", "description", "keywords"]).where(sounds.c.library_id == library.id)
+    return {
+        id_: Details(digest, " ".join([description or "", *keywords]))
+        for id_, digest, description, keywords in db.execute(query).all()
+    }
+
+
 def page(db: Connection, library: Library, *, limit: int, after: int, suspect: bool, missing: bool) -> View:
     query = _VIEWS.where(sounds.c.library_id == library.id, sounds.c.id > after, sounds.c.missing == missing)
     if suspect:
@@ -91,6 +113,7 @@ def sound(db: Connection, library: Library, sound_id: int) -> View:
     given = dict.fromkeys(label[:3] for label in given_labels.of_sound(db, sound_id))
     return _view(db.execute(_VIEWS.where(sounds.c.id == sound_id)).one()) | {
         "labels": [{"label": name, "start": start, "end": end} for name, start, end in given],
+        "rejected": guesses.rejected_for(db, sound_id),
         "description": row.description,
         "keywords": row.keywords,
     }
@@ -120,6 +143,11 @@ def summary(db: Connection, library: Library) -> View:
 
 def summaries(db: Connection) -> View:
     return {"items": [summary(db, library) for library in every(db)]}
+
+
+def detail(db: Connection, library: Library) -> View:
+    estimate = {"accuracy": library.accuracy, "tested": library.tested or 0}
+    return summary(db, library) | estimate | {"labels": label_counts(db, library)}
 
 
 def label_counts(db: Connection, library: Library) -> list[View]:

@@ -18,13 +18,17 @@ FOLDERS = "folders"
 
 
 class GivenLabel(NamedTuple):
-    """``origin`` is ``MANUAL``, ``FOLDERS`` or a label file; ``subject`` is the sound's path when it was named."""
+    """``origin`` is ``MANUAL``, ``FOLDERS`` or a label file; ``subject`` is the sound's path when it was named.
+
+    ``renamed_from`` is the name that its origin gave it, if it has been renamed since.
+    """
 
     name: str
     start: Seconds | None
     end: Seconds | None
     origin: str
     subject: str
+    renamed_from: str | None = None
 
 
 _COLUMNS = labels.c[GivenLabel._fields]
@@ -43,13 +47,17 @@ def of_library(db: Connection, library: Library) -> dict[int, list[GivenLabel]]:
     return dict(given)
 
 
+def names(db: Connection, library: Library) -> list[str]:
+    return list(db.scalars(select(labels.c.name).distinct().join(sounds).where(sounds.c.library_id == library.id)))
+
+
 def replace(db: Connection, library: Library, changed: Mapping[int, Sequence[GivenLabel]]) -> None:
     """Give each sound exactly these labels, in this order, spelt as the rest of the library spells them."""
     if not changed:
         return
     for ids in batches(changed):
         db.execute(delete(labels).where(labels.c.sound_id.in_(ids)))
-    in_use = db.scalars(select(labels.c.name).distinct().join(sounds).where(sounds.c.library_id == library.id))
+    in_use = names(db, library)
     spelling = _spellings([*in_use, *dict.fromkeys(label.name for given in changed.values() for label in given)])
     rows = (
         {**label._asdict(), "name": spelling[label.name], "sound_id": sound_id}

@@ -2,15 +2,12 @@
 
 import re
 import uuid
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from app.errors import InvalidInputError, NotFoundError
-from app.store.database import batches
-from app.store.schema import libraries, predictions, sounds
-from retrieval.types import Prediction
+from app.store.schema import libraries
 
 _NAME = re.compile(r"\w([\w .-]{0,62}[\w.-])?")
 
@@ -84,16 +81,9 @@ def bump_revision(db: Connection, library: Library) -> None:
 
 
 def publish_model(
-    db: Connection, library: Library, *, file: str | None, key: str, predicted: Mapping[int, Prediction]
+    db: Connection, library: Library, *, file: str | None, key: str, accuracy: float | None, tested: int
 ) -> bool:
     """Make a model fitted on ``library``'s revision the current one. False if the library is gone."""
     model = {"model_revision": library.revision, "model_file": file, "model_key": key, "model_preset": library.preset}
-    if not db.execute(update(libraries).where(libraries.c.id == library.id).values(model)).rowcount:
-        return False
-    members = select(sounds.c.id).where(sounds.c.library_id == library.id)
-    db.execute(delete(predictions).where(predictions.c.sound_id.in_(members)))
-    remaining = set(db.scalars(members))
-    rows = ({"sound_id": id_, **vars(prediction)} for id_, prediction in predicted.items() if id_ in remaining)
-    for batch in batches(rows):
-        db.execute(insert(predictions), batch)
-    return True
+    change = update(libraries).where(libraries.c.id == library.id).values(**model, accuracy=accuracy, tested=tested)
+    return bool(db.execute(change).rowcount)

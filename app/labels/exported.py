@@ -1,0 +1,104 @@
+"""Soundalike's own label files, written and read back.
+
+Other tables are read leniently: "a;b" is two labels, and "NA" none. Here a row holds one label, and a cell means what
+it says. The content hash tells sounds of the same path apart, and its heading marks a table as one of these.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from app.errors import LabelFileError
+from app.labels.cells import MAX_LABEL_CHARACTERS, TimeReader
+from app.labels.spreadsheet import unguarded, write_csv
+
+HEADER = ("filename", "label", "start", "end", "prediction", "prediction_confidence", "content_sha256")
+
+Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class ExportedLabel(BaseModel):
+    label: str = Field(max_length=MAX_LABEL_CHARACTERS, examples=["door"])
+    start: Time | None = None
+    end: Time | None = None
+
+    @model_validator(mode="after")
+    def _has_a_range_or_none(self) -> Self:
+        if (self.start is None) != (self.end is None) or (self.end or 0) < (self.start or 0):
+            raise ValueError("a label needs a start and then an end, or neither")
+        return self
+
+
+class ExportedPrediction(BaseModel):
+    label: str = Field(examples=["door"])
+    confidence: float | None = Field(examples=[0.93])
+
+
+class ExportedSound(BaseModel):
+    path: str = Field(examples=["doors/slam 03.wav"])
+    content_sha256: str = ""
+    labels: list[ExportedLabel] = Field(description="The given labels.")
+    prediction: ExportedPrediction | None = Field(None, description="Only without given labels. Never imported.")
+
+
+class LabelExport(BaseModel):
+    format: Literal["soundalike-labels"]
+    version: Literal[1]
+    sounds: list[ExportedSound]
+
+
+def write_export(sounds: list[ExportedSound], form: Literal["csv", "json"]) -> bytes:
+    if form == "json":
+        return LabelExport(format="soundalike-labels", version=1, sounds=sounds).model_dump_json(indent=1).encode()
+    return write_csv(HEADER, _rows(sounds))
+
+
+def _rows(sounds: Iterable[ExportedSound]) -> Iterator[tuple[object, ...]]:
+    for sound in sounds:
+        guess = (sound.prediction.label, sound.prediction.confidence) if sound.prediction else (None, None)
+        for given in sound.labels or [ExportedLabel(label="")]:
+            yield sound.path, given.label, given.start, given.end, *guess, sound.content_sha256
+
+
+def read_export(text: str) -> Iterable[tuple[int, ExportedSound]] | None:
+    """Each record with its line, or its number in JSON. None if the text is some other kind of label file."""
+    if re.match(r'\s*\{\s*"', text):
+        try:
+            return enumerate(LabelExport.model_validate_json(text).sounds, 1)
+        except ValidationError as error:
+            raise LabelFileError(f"is not JSON as `soundalike export` writes it ({first_fault(error)})") from error
+    first_line = re.split("[\r\n]", text[:4096], maxsplit=1)[0]
+    for separator in ",;\t":  # A spreadsheet may have saved it again.
+        if {"filename", "label", "content_sha256"} <= set(next(csv.reader([first_line], delimiter=separator))):
+            return _read_table(text, separator)
+    return None
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")]))
+
+
+def _read_table(text: str, separator: str) -> Iterator[tuple[int, ExportedSound]]:
+    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=separator, restval="", strict=True)
+    try:
+        rows = [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        raise LabelFileError(f"line {reader.line_num + 1} has a stray quotation mark or an enormous cell") from error
+    read_time = TimeReader(row.get(column, "") for _, row in rows for column in ("start", "end"))
+    for line, row in rows:
+        try:
+            if any(row.get(None, ())):
+                raise LabelFileError(f"it has more cells than the header; quote any text that holds {separator!r}")
+            start, end = (read_time(cell) if (cell := row.get(at, "").strip()) else None for at in ("start", "end"))
+            label = ExportedLabel(label=unguarded(row["label"]), start=start, end=end)
+        except (ValidationError, LabelFileError) as error:
+            cause = first_fault(error) if isinstance(error, ValidationError) else error
+            raise LabelFileError(f"line {line}: {cause}") from error
+        if row["filename"] or label.label:
+            path, digest = unguarded(row["filename"]), unguarded(row["content_sha256"])
+            yield line, ExportedSound(path=path, content_sha256=digest, labels=[label])
