@@ -1,7 +1,10 @@
 """Routes that change libraries. ``app.api.guards`` has checked the token."""
 
+import pathlib
 import shutil
 import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request
@@ -9,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api import schemas
 from app.api.multipart import documented, receive_files
-from app.api.service import LibraryName, Running
+from app.api.service import LibraryName, Running, Service
 from app.errors import NotFoundError
 from app.indexing import upkeep
 from app.jobs.ingest import Ingest, accept, check_room, job_dir
@@ -24,6 +27,21 @@ _BODY = documented(
     [], files=_FILES | {"description": "Audio files or zip archives."}, labels=_FILES | {"description": "Label files."}
 )
 _PRESET = Query(description="By default the library keeps its own.", json_schema_extra={"enum": [*PRESET_NAMES]})
+
+
+@asynccontextmanager
+async def staged_job(service: Service) -> AsyncIterator[tuple[str, pathlib.Path]]:
+    """The id and folder of a job that is being received. The folder goes if the job is refused."""
+    await run_in_threadpool(check_room, service.store)
+    uid = uuid.uuid4().hex
+    staging = job_dir(service.settings, uid)
+    staging.mkdir(parents=True)
+    try:
+        yield uid, staging
+    except Exception:
+        await run_in_threadpool(shutil.rmtree, staging, ignore_errors=True)
+        raise
+    service.jobs.wake()
 
 
 @router.post("/libraries/{library}/ingest", status_code=202, response_model=schemas.Accepted, openapi_extra=_BODY)
@@ -41,21 +59,13 @@ async def ingest(
     libraries.check_name(library)
     if preset is not None:
         load_preset(preset)
-    await run_in_threadpool(check_room, service.store)
-    uid = uuid.uuid4().hex
-    staging = job_dir(service.settings, uid)
-    staging.mkdir(parents=True)
-    try:
+    async with staged_job(service) as (uid, staging):
         parts = await receive_files(
             request, staging, fields=["files", "labels"], most=service.settings.max_upload_files
         )
         files, label_files = ([(file.name, file.path.name) for file in parts[field]] for field in ("files", "labels"))
         wanted = Ingest(files, label_files, folder, columns, labels_from_folders, preset, replace)
         await run_in_threadpool(accept, service.store, uid, library, wanted)
-    except Exception:
-        await run_in_threadpool(shutil.rmtree, staging, ignore_errors=True)
-        raise
-    service.jobs.wake()
     return {"id": uid}
 
 

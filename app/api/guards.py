@@ -74,9 +74,9 @@ class Guard:
         return await self._app(scope, receive_within_limit, send_guarded)
 
     def _body_limit(self, path: str) -> int:
-        if path.endswith(("/search", "/clip", "/spectrogram")):
+        if path.endswith(("/search", "/classify", "/clip", "/spectrogram")):
             return self._settings.max_query_bytes
-        return self._settings.max_upload_bytes if path.endswith("/ingest") else _SMALL_BODY
+        return self._settings.max_upload_bytes if path.endswith(("/ingest", "/restore")) else _SMALL_BODY
 
     def _check_source(self, method: str, headers: Headers) -> None:
         host = _host_name(headers.get("host", ""))

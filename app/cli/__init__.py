@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import labels, libraries, overview
+from app.cli import backup, labels, libraries, overview
 from app.cli.cut import cut
 from app.cli.evaluate import evaluate
 from app.cli.index import index
@@ -21,7 +21,7 @@ for command in (serve, index, search, libraries.libraries, libraries.report, lib
 cli.command()(cut)
 cli.command()(overview.review)
 cli.command()(overview.duplicates)
-for command in (labels.label, labels.labels, labels.rename, labels.undo, labels.export):
+for command in (labels.label, labels.labels, labels.rename, labels.undo, labels.export, backup.backup, backup.restore):
     cli.command()(command)
 cli.command()(libraries.token)
 cli.add_typer(evaluate, name="evaluate")

@@ -1,4 +1,4 @@
-"""An ingest job: accepted by the server, kept in the store and the data folder, and run in a process of its own."""
+"""An ingest or restore job: accepted by the server, kept in the store and data folder, and run in its own process."""
 
 import shutil
 import time
@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from app.backup import restoring
 from app.errors import BusyError, ConflictError, ForbiddenError, InvalidInputError
 from app.failures import EXPECTED, explained
 from app.indexing.indexer import Order, index
@@ -58,9 +60,20 @@ def accept(store: Store, uid: str, library: str, request: Ingest) -> None:
             libraries.get(db, library)
     _order(store.settings, uid, library, request)
     uploads.check(_uploads(store.settings, uid, request.files), store.settings)
+    _queue(store, uid, library, asdict(request))
+
+
+def accept_restore(store: Store, uid: str, library: str, archive: Upload) -> None:
+    """Queue the restore of a backup that is in the job's folder."""
+    uploads.check([archive._replace(name="the backup")], store.settings)
+    restoring.check(store, _restore(store.settings, uid, library, archive.path.name))
+    _queue(store, uid, library, {"restore": archive.path.name})
+
+
+def _queue(store: Store, uid: str, library: str, request: dict[str, Any]) -> None:
     check_room(store)
     with store.write() as db:
-        jobs.add(db, uid, library, asdict(request))
+        jobs.add(db, uid, library, request)
 
 
 def run_job(settings: Settings, uid: str) -> None:
@@ -72,7 +85,10 @@ def run_job(settings: Settings, uid: str) -> None:
         try:
             progress = _Progress(store, uid)
             progress("starting", 0, 0)
-            report = index(store, _order(settings, uid, job.library, Ingest(**job.request)), progress)
+            if archive := job.request.get("restore"):
+                _, report = restoring.restore(store, _restore(settings, uid, job.library, archive), progress)
+            else:
+                report = index(store, _order(settings, uid, job.library, Ingest(**job.request)), progress)
         except EXPECTED as error:
             failure = explained(error)
             report = error.report if isinstance(error, NoAudioError) else None
@@ -115,6 +131,10 @@ def _order(settings: Settings, uid: str, library: str, request: Ingest) -> Order
         preset=request.preset,
         confine=settings.ingest_roots,
     )
+
+
+def _restore(settings: Settings, uid: str, library: str, archive: str) -> restoring.Restore:
+    return restoring.Restore(job_dir(settings, uid) / archive, library, settings.ingest_roots, uid)
 
 
 def _server_folder(settings: Settings, folder: str) -> Path:

@@ -117,7 +117,7 @@ def _is_archive(upload: Upload) -> bool:
 def _entries(uploads: Sequence[Upload]) -> Iterator[_Entry]:
     for upload in uploads:
         if not _is_archive(upload):
-            yield _Entry(upload.name, partial(_link, upload.path))
+            yield _Entry(upload.name, partial(link_or_copy, upload.path))
             continue
         with zipfile.ZipFile(upload.path) as archive:
             for info in archive.infolist():
@@ -133,7 +133,7 @@ def _entry_name(info: zipfile.ZipInfo) -> str:
     return info.filename
 
 
-def _link(source: Path, target: Path) -> None:
+def link_or_copy(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
     except OSError:

@@ -1,7 +1,7 @@
 """Analyses and their windows, shared by every sound and library with the same content and analysis key."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Facts(NamedTuple):
 class Analysis:
     facts: Facts
     warnings: list[str]
-    windows: Sequence[Window]
+    windows: Iterable[Window]
 
 
 _EXISTS = select(analyses.c.id).where(

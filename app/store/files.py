@@ -16,6 +16,10 @@ Stamp = tuple[int, int]
 _UPLOADS = ""
 """Stands for the library's own folder of uploads, so that the data folder can be moved."""
 
+DETACHED = "/dev/null/detached"
+"""Goes before a restored folder that may not be read. No file can lie there, so its sounds are like those of an
+unplugged drive, and indexing the real folder finds them again by content."""
+
 
 class KnownSound(NamedTuple):
     id: int
@@ -55,8 +59,7 @@ class Folders:
             holders = [holder for holder in holders if holder[1] == root]
         if holders:
             return min(holders, key=lambda holder: len(holder[1]))
-        row = {"library_id": self._library.id, "path": _UPLOADS if root == self.uploads else root}
-        id_ = self._db.execute(insert(folders).values(row).returning(folders.c.id)).scalar_one()
+        id_ = add_folder(self._db, self._library, _UPLOADS if root == self.uploads else root)
         self.by_id[id_] = root
         return id_, root
 
@@ -114,6 +117,11 @@ def texts(db: Connection, library: Library) -> dict[tuple[str, str], tuple[str |
     return {
         (row.content_hash, base_name(row.path)): (row.description, tuple(row.keywords)) for row in db.execute(query)
     }
+
+
+def add_folder(db: Connection, library: Library, path: str) -> int:
+    id_: int = db.execute(insert(folders).values(library_id=library.id, path=path).returning(folders.c.id)).scalar_one()
+    return id_
 
 
 def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> None:

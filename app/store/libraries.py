@@ -63,8 +63,8 @@ def every(db: Connection) -> list[Library]:
     return [Library(**row._mapping) for row in db.execute(select(libraries).order_by(libraries.c.name))]
 
 
-def create(db: Connection, name: str, choice: PresetChoice) -> Library:
-    db.execute(insert(libraries).values(name=name, uid=uuid.uuid4().hex, revision=0, **vars(choice)))
+def create(db: Connection, name: str, choice: PresetChoice, *, uid: str | None = None) -> Library:
+    db.execute(insert(libraries).values(name=name, uid=uid or uuid.uuid4().hex, revision=0, **vars(choice)))
     return get(db, name)
 
 
