@@ -19,4 +19,4 @@ def resize(picture: Array, rows: int, columns: int) -> Array:
 
 def _coverage(old: int, new: int) -> Array:
     covered = (np.linspace(0, old, new + 1)[:, None] - np.arange(old)).clip(0, 1)
-    return (np.diff(covered, axis=0) * new / old).astype(np.float32)
+    return np.asarray(np.diff(covered, axis=0) * new / old, np.float32)

@@ -46,7 +46,8 @@ def find_syllables(samples: Array, *, threshold: float, most: int) -> Array:
         spans.append(np.column_stack([cuts[:-1], cuts[1:]]))
     found = np.concatenate(spans)
     loudest = np.argsort([-level[start:end].max() for start, end in found], kind="stable")[:most]
-    return np.maximum(found[np.sort(loudest)] * HOP - HOP // 2, 0)
+    kept: Array = found[np.sort(loudest)] * HOP - HOP // 2
+    return kept.clip(0)
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from retrieval.experts.base import Expert
-from retrieval.experts.svm import squared_distances
+from retrieval.experts.svm import centred_distances
 from retrieval.experts.validation import hard_examples, held_out_scores
 from retrieval.linalg import batches, shares
 from retrieval.types import Array
@@ -31,12 +31,9 @@ class Pnn(Expert):
         examples, taught = vectors[used], targets[used] * weights[used, None]
         spread = float(examples.var(axis=0).sum()) ** 0.5 or 1.0
 
-        def build(rows: Array | slice, deviation: float) -> Self:
-            return cls(examples[rows], shares(taught[rows].T).T, deviation)
-
         def validate(deviation: float) -> tuple[float, Array]:
             return deviation, held_out_scores(
-                lambda train, test: build(train, deviation).scores(examples[test]),
+                lambda train, test: cls(examples[train], shares(taught[train].T).T, deviation).scores(examples[test]),
                 classes,
                 groups,
                 width=targets.shape[1],
@@ -45,7 +42,7 @@ class Pnn(Expert):
         balance = 1 / np.bincount(classes)[classes]
         tried = (validate(spread * smoothing) for smoothing in options.get("smoothings", SMOOTHINGS))
         deviation, validated = max(tried, key=lambda trial: float(balance @ (trial[1].argmax(axis=1) == classes)))
-        expert = build(slice(None), deviation)
+        expert = cls(examples, shares(taught.T).T, deviation)
         held_out = expert.scores(vectors)
         held_out[used] = validated
         return expert, held_out
@@ -53,7 +50,7 @@ class Pnn(Expert):
     def scores(self, vectors: Array) -> Array:
         densities = np.empty((len(vectors), self.memberships.shape[1]), np.float32)
         for rows in batches(len(vectors)):
-            distances = squared_distances(vectors[rows], self.examples)
+            distances = centred_distances(vectors[rows], self.examples)
             exponents = (distances.min(axis=1, keepdims=True) - distances) / (2 * self.deviation**2)
             densities[rows] = np.exp(np.maximum(exponents, -60)) @ self.memberships
         return shares(densities)

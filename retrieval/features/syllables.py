@@ -50,6 +50,7 @@ def patterns(pictures: Array) -> Array:
     """Return ``(pictures, 295)``: the root of each uniform pattern's share of each of 5 strips of frequency."""
     strips = np.arange(SIDE) * STRIPS // SIDE * PATTERNS
     greys = np.rint(pictures * 255).astype(np.uint8)
-    codes = (local_binary_pattern(each, 8, 2, method="nri_uniform").astype(int) + strips for each in greys)
+    found = (local_binary_pattern(each, 8, 2, method="nri_uniform") for each in greys)  # type: ignore[no-untyped-call]
+    codes = (each.astype(int) + strips for each in found)
     counts = np.array([np.bincount(each.ravel(), minlength=STRIPS * PATTERNS) for each in codes], np.float32)
     return np.sqrt(counts * STRIPS / SIDE**2)

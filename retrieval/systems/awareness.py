@@ -44,7 +44,7 @@ def seconds(heard: Description) -> Array:
     assert heard.frames is not None
     count, rate = len(heard.frames), heard.frame_rate
     starts = np.linspace(0, max(0, count - rate), max(1, round(count / rate))).astype(int)
-    return heard.frames.take(starts[:, None] + np.arange(rate), axis=0, mode="wrap")
+    return np.asarray(heard.frames[(starts[:, None] + np.arange(rate)) % count])
 
 
 def vote(scores: Array) -> Array:

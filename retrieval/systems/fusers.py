@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from retrieval.experts.svm import squared_distances
+from retrieval.experts.svm import centred_distances
 from retrieval.linalg import largest, shares
 from retrieval.preset import Part
 from retrieval.systems.base import fit_expert
@@ -49,13 +49,13 @@ def pairwise(opinions: Opinions, classes: Array, groups: Array) -> Verdict:
         return shares(scores[..., pair] + 1e-6)[..., 1].T
 
     machines = {}
-    for pair in combinations(range(classes.max() + 1), 2):
+    for pair in combinations(range(int(classes.max()) + 1), 2):
         rows = np.isin(classes, pair)
         second = (classes[rows] == pair[1]).astype(int)
         machines[pair], _ = fit_expert(PAIR_FUSER, preferences(opinions.scores[:, rows], pair), second, groups[rows])
 
     def verdict(others: Opinions) -> Array:
-        votes = np.zeros(others.scores.shape[1:])
+        votes: Array = np.zeros(others.scores.shape[1:])
         for pair, svm in machines.items():
             scores = svm.scores(preferences(others.scores, pair))
             votes[:, pair] += one_of_m(scores) + scores / votes.shape[1]  # Together under one vote, to break ties.
@@ -73,7 +73,7 @@ def local_accuracy(opinions: Opinions, classes: Array, groups: Array) -> Verdict
 
     def verdict(others: Opinions) -> Array:
         merits = [
-            right[largest(-squared_distances(asked, known), NEIGHBOURS)[0]].sum(axis=1) + right.mean() / 2
+            right[largest(-centred_distances(asked, known), NEIGHBOURS)[0]].sum(axis=1) + right.mean() / 2
             for right, known, asked in zip(correct, opinions.vectors, others.vectors, strict=True)
         ]
         chosen = np.argmax(merits, axis=0)

@@ -114,7 +114,7 @@ class Grouped(System):
             scores = np.zeros((len(others), classes.max() + 1), np.float32)
             for half, classifier in enumerate(classifiers):
                 rows = np.flatnonzero(nearest == half)
-                scores[rows] = classifier([others[row] for row in rows])
+                scores[rows] = classifier([others[row] for row in rows.tolist()])
             return scores
 
         return classify
