@@ -1,10 +1,11 @@
 """Answering searches from a library's published model, for the command line and the API alike."""
 
+import heapq
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from app.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from app.indexing.fitting import model_path, needs_fit
 from app.paths import content_hash, stamp_of
+from app.roster import Filter, Roster
 from app.store import analyses, catalogue, libraries
 from app.store.catalogue import SoundFile, View
 from app.store.database import Store
@@ -21,21 +23,30 @@ from retrieval.errors import RetrievalError
 from retrieval.model import LibraryModel
 from retrieval.preset import Preset
 from retrieval.search import search, search_text
-from retrieval.types import Ranking, Seconds, Window
+from retrieval.steering import Steering
+from retrieval.types import Category, Hit, Ranking, Seconds, Window
+
+MOST_EXAMPLES = 100
 
 _MODELS_KEPT = 8
 
 
 @dataclass(frozen=True)
 class Options:
-    """``start`` and ``end`` choose a part of the query."""
+    """``start`` and ``end`` choose a part of the first example. ``like`` and ``unlike`` are sounds of the library."""
 
     limit: int = 20
     every_hit: bool = False
     start: Seconds | None = None
     end: Seconds | None = None
+    like: Sequence[int] = ()
+    unlike: Sequence[int] = ()
+    keywords: str | None = None
+    filter: Filter = field(default_factory=Filter)
 
     def __post_init__(self) -> None:
+        if len(self.like) + len(self.unlike) > MOST_EXAMPLES:
+            raise InvalidInputError(f"a search takes at most {MOST_EXAMPLES} sounds to be like or unlike")
         if not all(math.isfinite(time) and time >= 0 for time in (self.start, self.end) if time is not None):
             raise InvalidInputError("start and end are in seconds, from 0")
         if self.end is not None and self.end <= (self.start or 0):
@@ -77,31 +88,60 @@ class Searcher:
         self._run = run
         self._refit = refit
         self._models: OrderedDict[str, Loaded] = OrderedDict()
-        self._loading = threading.Lock()
+        self._loading, self._listing = threading.Lock(), threading.Lock()
+        self._roster: tuple[object, Roster] | None = None
 
-    def by_file(self, name: str, path: Path, options: Options) -> View:
+    def find(self, name: str, options: Options, *, files: Sequence[Path] = (), text: str | None = None) -> View:
+        """Search with whatever was given. The first example leads: a file, else a description, else a liked sound."""
+        if files and text is not None:
+            raise InvalidInputError("give either clips or a description, not both")
+        if files:
+            return self.by_file(name, files[0], options, more=files[1:])
+        if text is None and options.like:
+            return self.by_sound(name, options.like[0], replace(options, like=options.like[1:]))
+        if (options.start, options.end) != (None, None):
+            raise InvalidInputError("start and end choose a part of an example, and there is none")
+        return self.by_keywords(name, options) if text is None else self.by_text(name, text, options)
+
+    def by_file(self, name: str, path: Path, options: Options, *, more: Sequence[Path] = ()) -> View:
         loaded = self.loaded(name)
-        return self._rank(partial(search, loaded.model, self._analyse(loaded, path, options)), options)
+        rank = partial(search, loaded.model, self._analyse(loaded, path, options))
+        return self._rank(rank, self._steering(name, loaded, options, more), options)
 
     def by_text(self, name: str, text: str, options: Options) -> View:
         loaded = self.loaded(name)
-        return self._rank(partial(search_text, loaded.model, self._run(embed_text, loaded.recipe, text)), options)
+        rank = partial(search_text, loaded.model, self._run(embed_text, loaded.recipe, text))
+        return self._rank(rank, self._steering(name, loaded, options), options)
 
     def by_sound(self, name: str, sound_id: int, options: Options) -> View:
-        """Search with one of the library's own sounds. Only a range of it needs its file."""
         loaded = self.loaded(name)
-        query: list[Window] = []
-        if options.start is None and options.end is None:
-            with self._store.read() as db:
-                library = libraries.get(db, name)
-                file = catalogue.sound_file(db, library, sound_id, self._store.uploads_dir(library.uid))
-                if file.duration > (limit := self._store.settings.max_query_seconds):
-                    raise TooLargeError(f"{file.path} is longer than {limit:g} s; choose a part with start and end")
-                query = list(analyses.windows_of(db, loaded.analysis_key, file.content_hash))
-        query = query or self._analyse(loaded, indexed_file(self._store, name, sound_id).location, options)
-        answer = self._rank(partial(search, loaded.model, query), options)
+        rank = partial(search, loaded.model, self._windows(name, loaded, sound_id, options))
+        answer = self._rank(rank, self._steering(name, loaded, options), options)
         answer["results"].sort(key=lambda result: (-result["score"], result["id"] != sound_id))
         return answer
+
+    def by_keywords(self, name: str, options: Options) -> View:
+        """Only the sounds that some word fits are returned."""
+        if options.keywords is None or options.unlike:
+            raise InvalidInputError("give something to search with: a clip, a sound to be like, keywords or text")
+        roster = self.roster(name)
+        fits = roster.matching(options.keywords)
+        passing = fits.keys() & roster.passing(options.filter)
+        best = heapq.nsmallest(options.limit, passing, key=lambda id_: (-fits[id_], roster.sounds[id_]["path"], id_))
+        scores = {id_: round(fits[id_], 6) for id_ in best}
+        hits = [
+            Hit(id_, 0, roster.sounds[id_]["duration"], score, {"keywords": score}) for id_, score in scores.items()
+        ]
+        return _answer(None, (), hits, roster.sounds)
+
+    def roster(self, name: str) -> Roster:
+        """The library's sounds, read again only when they have changed."""
+        with self._listing, self._store.read() as db:
+            library = libraries.get(db, name)
+            version = (library.uid, library.revision, library.model_file)
+            if self._roster is None or self._roster[0] != version:
+                self._roster = version, Roster(db, library)
+            return self._roster[1]
 
     def preload(self, library: Library) -> None:
         if len(self._models) < _MODELS_KEPT:
@@ -110,6 +150,30 @@ class Searcher:
     def forget(self, name: str) -> None:
         with self._loading:
             self._models.pop(name, None)
+
+    def _steering(self, name: str, loaded: Loaded, options: Options, files: Sequence[Path] = ()) -> Steering:
+        like, unlike = (
+            [self._windows(name, loaded, id_, Options()) for id_ in dict.fromkeys(ids)]
+            for ids in (options.like, options.unlike)
+        )
+        return Steering(
+            more=[*(self._analyse(loaded, path, Options()) for path in files), *like],
+            less=unlike,
+            keywords=None if options.keywords is None else self.roster(name).matching(options.keywords),
+            allowed=None if options.filter == Filter() else self.roster(name).passing(options.filter),
+        )
+
+    def _windows(self, name: str, loaded: Loaded, sound_id: int, options: Options) -> list[Window]:
+        """The analysis of one of the library's own sounds. Only a range of it needs its file."""
+        stored: list[Window] = []
+        if options.start is None and options.end is None:
+            with self._store.read() as db:
+                library = libraries.get(db, name)
+                file = catalogue.sound_file(db, library, sound_id, self._store.uploads_dir(library.uid))
+                if file.duration > (limit := self._store.settings.max_query_seconds):
+                    raise TooLargeError(f"{file.path} is longer than {limit:g} s; choose a part with start and end")
+                stored = list(analyses.windows_of(db, loaded.analysis_key, file.content_hash))
+        return stored or self._analyse(loaded, indexed_file(self._store, name, sound_id).location, options)
 
     def _analyse(self, loaded: Loaded, path: Path, options: Options) -> list[Window]:
         limit = self._store.settings.max_query_seconds
@@ -151,23 +215,26 @@ class Searcher:
                 self._models.popitem(last=False)
             return loaded
 
-    def _rank(self, rank: Callable[..., Ranking], options: Options) -> View:
+    def _rank(self, rank: Callable[..., Ranking], steering: Steering, options: Options) -> View:
         wanted = options.limit
         while True:  # A model that lags behind the store may offer sounds that have gone missing since.
-            ranking = rank(limit=wanted, every_hit=options.every_hit)
+            ranking = rank(limit=wanted, every_hit=options.every_hit, steering=steering)
             with self._store.read() as db:
                 sounds = catalogue.present(db, {hit.key for hit in ranking.hits})
             hits = [hit for hit in ranking.hits if hit.key in sounds]
             if len(hits) >= options.limit or len(ranking.hits) < wanted:
                 break
             wanted *= 4
-        return {
-            "query": {
-                "category": ranking.category,
-                "labels": [{"label": label, "probability": probability} for label, probability in ranking.labels],
-            },
-            "results": [
-                sounds[hit.key] | {"score": hit.score, "start": hit.start, "end": hit.end, "channels": hit.channels}
-                for hit in hits[: options.limit]
-            ],
-        }
+        return _answer(ranking.category, ranking.labels, hits[: options.limit], sounds)
+
+
+def _answer(
+    category: Category | None, labels: Sequence[tuple[str, float]], hits: Sequence[Hit], sounds: Mapping[int, View]
+) -> View:
+    return {
+        "query": {"category": category, "labels": [{"label": label, "probability": share} for label, share in labels]},
+        "results": [
+            sounds[hit.key] | {"score": hit.score, "start": hit.start, "end": hit.end, "channels": hit.channels}
+            for hit in hits
+        ],
+    }

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from app.errors import AudioError
 from app.labels.match import match_labels
 from app.labels.read import read_labels
-from benchmarks.common import load, parser_for, run, sound_names
+from benchmarks.common import load, markdown, parser_for, run, sound_names
 from retrieval.types import Array
 
 RATE = 48000
@@ -126,7 +126,7 @@ def score(folder: Path, labels: Path, workers: int, seed: int) -> str:
         scorers.append(scorer := Scorer(trial))
         for query, agreement in zip(trial.queries, queries @ library.T, strict=True):
             scorer.add_ranking(query, np.argsort(-agreement, kind="stable"))
-    return as_table(summarise(scorers))
+    return markdown(*as_table(summarise(scorers)))
 
 
 def main() -> None:

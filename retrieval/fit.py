@@ -51,6 +51,8 @@ def fit(preset: Preset, sounds: Iterable[Sound]) -> tuple[LibraryModel, dict[int
         spans=table.spans,
         vectors=vectors,
         captured=captured,
+        anchors=anchors,
+        doubt=1 - found.beliefs[1][anchors].max(axis=1, initial=0),
         space=space,
         graph=graph,
         classes=lessons.classes,

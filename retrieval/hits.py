@@ -9,8 +9,14 @@ from retrieval.model import LibraryModel
 from retrieval.types import Array
 
 
-def best_windows(model: LibraryModel, scores: Array, *, limit: int, every_hit: bool) -> Array:
+def best_windows(
+    model: LibraryModel, scores: Array, *, limit: int, every_hit: bool, allowed: Array | None = None
+) -> Array:
     """Return up to ``limit`` rows, best first. Equal scores keep the library's order."""
+    if allowed is not None:
+        rows = best_windows(model, np.where(allowed, scores, -1), limit=limit, every_hit=every_hit)
+        passing: Array = rows[allowed[rows]]
+        return passing
     if every_hit:
         return _apart(model, np.argsort(-scores, kind="stable"), limit)
     leading = np.flatnonzero(scores == np.maximum.reduceat(scores, model.bounds[:-1])[model.sound])

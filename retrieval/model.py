@@ -13,6 +13,7 @@ from retrieval.channels.base import Channel
 from retrieval.fingerprint import Fingerprints
 from retrieval.graph import Graph
 from retrieval.labellers.base import Labeller
+from retrieval.linalg import unit
 from retrieval.space import Space
 from retrieval.types import Array
 
@@ -32,6 +33,10 @@ class LibraryModel(storage.Stored):
     spans: Array
     vectors: Array
     captured: Array
+    anchors: Array
+    """The windows that are the graph's nodes."""
+    doubt: Array
+    """For each anchor, the chance that it is not of its likeliest class."""
     space: Space
     graph: Graph
     classes: tuple[str, ...]
@@ -44,12 +49,12 @@ class LibraryModel(storage.Stored):
     @property
     def accuracy(self) -> float | None:
         """How often a held-out label was predicted rightly, if any could be held out."""
-        return self.labeller.calibration.accuracy if self.labeller else None
+        return self.labeller.validation()[0] if self.labeller else None
 
     @property
     def tested(self) -> int:
         """The number of labels that ``accuracy`` rests on."""
-        return self.labeller.calibration.tested if self.labeller else 0
+        return self.labeller.validation()[1] if self.labeller else 0
 
     def cosine(self, vector: Array, captured: float) -> Array:
         """Return a query's closeness to every window.
@@ -59,6 +64,10 @@ class LibraryModel(storage.Stored):
         """
         cosine: Array = self.vectors @ vector * np.minimum(1, np.float32(captured) / self.captured)
         return cosine
+
+    def sound_vectors(self) -> Array:
+        """Return one unit vector for each sound: the mean of its windows."""
+        return unit(np.add.reduceat(self.vectors, self.bounds[:-1]))
 
     def save(self, path: Path) -> None:
         storage.write(self, path)

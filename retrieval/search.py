@@ -15,6 +15,7 @@ from retrieval.labellers.base import Sample
 from retrieval.linalg import shares, unit
 from retrieval.model import LibraryModel
 from retrieval.preset import NEEDS_CLAP
+from retrieval.steering import Parts, Steering, blend, repel, total, with_keywords
 from retrieval.table import Table
 from retrieval.teaching import prominence, reported
 from retrieval.types import Array, Category, Hit, Ranking, Window
@@ -22,6 +23,8 @@ from retrieval.types import Array, Category, Hit, Ranking, Window
 PROSPECTIVE_LABELS = 5
 STAND_INS, SHARPNESS = 5, 4
 """The best windows of so many sounds stand in for an example, each weighted by its fit to this power."""
+
+_NONE = Steering()
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,37 @@ class Example:
     text: Text | None = None
 
 
-def search(model: LibraryModel, windows: Sequence[Window], *, limit: int, every_hit: bool = False) -> Ranking:
+def search(
+    model: LibraryModel, windows: Sequence[Window], *, limit: int, every_hit: bool = False, steering: Steering = _NONE
+) -> Ranking:
     """Return the best place in each sound or, with ``every_hit``, all places that do not overlap a better one."""
-    return _rank(model, _from_audio(model, windows), limit=limit, every_hit=every_hit)
+    return _rank(model, _from_audio(model, windows), steering, limit=limit, every_hit=every_hit)
 
 
-def search_text(model: LibraryModel, embedding: Array, *, limit: int, every_hit: bool = False) -> Ranking:
+def search_text(
+    model: LibraryModel, embedding: Array, *, limit: int, every_hit: bool = False, steering: Steering = _NONE
+) -> Ranking:
     """The same for a description, given its ``embedding`` from ``retrieval.analysis.text_embedder``."""
-    return _rank(model, _from_text(model, embedding), limit=limit, every_hit=every_hit)
+    return _rank(model, _from_text(model, embedding), steering, limit=limit, every_hit=every_hit)
 
 
-def _rank(model: LibraryModel, example: Example, *, limit: int, every_hit: bool) -> Ranking:
-    """The query path: pool, place among the neighbours, label, score and fuse, choose, locate."""
+def _rank(model: LibraryModel, example: Example, steering: Steering, *, limit: int, every_hit: bool) -> Ranking:
+    """The query path: score and fuse for each example, steer, choose, locate."""
+    allowed = steering.allowed_windows(model)
+    query, parts = _score(model, example, allowed)
+    more, less = (
+        [_score(model, _from_audio(model, windows), allowed)[1] for windows in examples]
+        for examples in (steering.more, steering.less)
+    )
+    parts = with_keywords(repel(blend([parts, *more]), less), model, steering.keywords)
+    scores = total(parts)
+    rows = best_windows(model, scores, limit=limit, every_hit=every_hit, allowed=allowed)
+    spans = model.spans[rows] if example.text else locate(model, query, example.identity, rows)
+    return Ranking(example.category, _labels(model, query.probabilities), _hits(model, rows, spans, scores, parts))
+
+
+def _score(model: LibraryModel, example: Example, allowed: Array | None) -> tuple[Query, Parts]:
+    """Pool an example, place it among its neighbours, give it prospective labels, and fuse the channels' scores."""
     pooled = unit(example.weights @ example.vectors)[None].astype(np.float32)
     placement = model.graph.place(pooled)
     probabilities = np.zeros(len(model.classes), np.float32)
@@ -58,13 +80,8 @@ def _rank(model: LibraryModel, example: Example, *, limit: int, every_hit: bool)
         probabilities = model.labeller.predict(Sample(pooled, categories, placement, features))[0]
         probabilities *= reported(model.classes)
     cosine = model.cosine(pooled[0], float(example.weights @ example.captured))
-    query = Query(example.table, example.weights, cosine, placement, probabilities, example.text)
-
-    parts = model.fusion.fuse(model.channels, query, example.identity)
-    scores = np.sum(list(parts.values()), axis=0).clip(0, 1)
-    rows = best_windows(model, scores, limit=limit, every_hit=every_hit)
-    spans = model.spans[rows] if example.text else locate(model, query, example.identity, rows)
-    return Ranking(example.category, _labels(model, probabilities), _hits(model, rows, spans, scores, parts))
+    query = Query(example.table, example.weights, cosine, placement, probabilities, example.text, allowed)
+    return query, model.fusion.fuse(model.channels, query, example.identity)
 
 
 def _from_audio(model: LibraryModel, windows: Sequence[Window]) -> Example:
@@ -88,7 +105,7 @@ def _from_text(model: LibraryModel, embedding: Array) -> Example:
     return Example(Table.empty(), model.vectors[rows], model.captured[rows], weights, category, unrecognised, text)
 
 
-def _hits(model: LibraryModel, rows: Array, spans: Array, scores: Array, parts: dict[str, Array]) -> list[Hit]:
+def _hits(model: LibraryModel, rows: Array, spans: Array, scores: Array, parts: Parts) -> list[Hit]:
     columns = (_rounded(part[rows]) for part in parts.values())
     return [
         Hit(key, start, end, score, dict(zip(parts, shares_, strict=True)))

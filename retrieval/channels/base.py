@@ -49,6 +49,8 @@ class Query:
     probabilities: Array
     """For each class of the library. They sum to the chance that the labels explain the query at all."""
     text: Text | None = None
+    allowed: Array | None = None
+    """Marks the windows that a filter lets through. A shortlist is drawn from these."""
 
 
 class Channel(Stored, ABC):

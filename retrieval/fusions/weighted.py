@@ -25,11 +25,16 @@ class Weighted(Fusion):
         parts = {name: np.zeros_like(scale) for name, _, _ in channels}
         parts["identity"] = identity.certainty * recognised_score(identity)
         for costly in (False, True):
-            rows = largest(np.sum(list(parts.values()), axis=0), SHORTLIST)[0] if costly else slice(None)
+            rows = _shortlist(parts, query) if costly else slice(None)
             for weight, (name, _, channel) in zip(weights, channels, strict=True):
                 if weight and channel.costly == costly:
                     parts[name][rows] = weight * scale[rows] * channel.scores(query, rows)
         return parts
+
+
+def _shortlist(parts: dict[str, Array], query: Query) -> Array:
+    scores = np.sum(list(parts.values()), axis=0)
+    return largest(scores if query.allowed is None else scores + query.allowed, SHORTLIST)[0]
 
 
 def _weigh(channels: Channels, query: Query) -> tuple[list[float], float]:

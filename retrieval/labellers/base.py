@@ -52,6 +52,10 @@ class Labeller(Stored, ABC):
     @abstractmethod
     def predict(self, sample: Sample) -> Array: ...
 
+    def validation(self) -> tuple[float | None, int]:
+        """Return how often a held-out label was predicted rightly, and how many were held out, if that is known."""
+        return None, 0
+
 
 def examples_per_class(given: Array, passages: Array) -> Array:
     """Count the passages in which each class is labelled."""

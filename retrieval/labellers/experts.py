@@ -73,6 +73,9 @@ class Experts(Labeller):
             scores, self.familiarity.known(gather_evidence(placement, self.familiarity.labelled))
         )
 
+    def validation(self) -> tuple[float | None, int]:
+        return self.calibration.accuracy, self.calibration.tested
+
     def _probabilities(self, scores: Array, known: Array) -> Array:
         probabilities: Array = self.calibration.apply(scores * self.scale + self.offsets) * known[:, None]
         return probabilities

@@ -6,6 +6,7 @@ from retrieval.errors import RetrievalError
 from retrieval.fit import fit
 from retrieval.model import LibraryModel
 from retrieval.search import search
+from retrieval.steering import Steering
 from retrieval.types import Label, Sound
 from tests.retrieval.signals import (
     KINDS,
@@ -128,3 +129,37 @@ def test_a_damaged_model_is_named(tmp_path):
     (tmp_path / "model").write_bytes(b"cut short")
     with pytest.raises(RetrievalError, match="damaged"):
         LibraryModel.load(tmp_path / "model")
+
+
+def steered(model, kind, limit, **steering):
+    return search(model, analysed(kind, 50), limit=limit, steering=Steering(**steering)).hits
+
+
+def test_two_examples_find_both_kinds_and_their_own_recordings_first(model):
+    hits = steered(model, "siren", 24, more=[analysed("hum", 5)])
+    assert hits[0].key == key("hum", 5)
+    assert sorted(kind_of(hit.key) for hit in hits) == ["hum"] * 12 + ["siren"] * 12
+    assert [sum(hit.channels.values()) for hit in hits] == pytest.approx([hit.score for hit in hits], abs=1e-5)
+
+
+def test_a_counterexample_takes_its_kind_away(model):
+    hits = steered(model, "siren", 72, more=[analysed("hum", 50)], less=[analysed("hum", 5)])
+    assert {kind_of(hit.key) for hit in hits[:12]} == {"siren"}
+    assert (hits[-1].key, hits[-1].score) == (key("hum", 5), 0)
+
+
+@pytest.mark.parametrize("every_hit", [False, True])
+def test_a_filter_is_applied_before_the_limit(model, every_hit):
+    allowed = {key("hum", number) for number in range(4)}
+    for limit, count in [(3, 3), (50, 4)]:
+        hits = search(
+            model, analysed("siren", 50), limit=limit, every_hit=every_hit, steering=Steering(allowed=allowed)
+        ).hits
+        assert len({hit.key for hit in hits} & allowed) == len(hits) == count
+    assert steered(model, "siren", 5, allowed=set()) == []
+
+
+def test_keywords_choose_among_like_sounds(model):
+    last = steered(model, "siren", 12)[-1].key
+    hits = steered(model, "siren", 2, keywords={last: 1.0, key("hum", 0): 1.0})
+    assert [hit.key for hit in hits] == [last, key("hum", 0)]

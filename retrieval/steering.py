@@ -1,0 +1,63 @@
+"""What a search may be told besides its first example: more examples, counter-examples, keywords and a filter."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from retrieval.fusions.base import BEST_LIKENESS
+from retrieval.model import LibraryModel
+from retrieval.types import Array, Window
+
+Parts: TypeAlias = dict[str, Array]
+"""Each channel's part of each window's score."""
+
+KEYWORDS_SAY = 0.5
+
+
+@dataclass(frozen=True)
+class Steering:
+    more: Sequence[Sequence[Window]] = ()
+    less: Sequence[Sequence[Window]] = ()
+    keywords: Mapping[int, float] | None = None
+    """How well the words fit each sound that they fit at all, by key, from 0 to 1."""
+    allowed: Collection[int] | None = None
+    """The keys of the only sounds that may be returned."""
+
+    def allowed_windows(self, model: LibraryModel) -> Array | None:
+        return None if self.allowed is None else np.isin(model.keys, list(self.allowed))[model.sound]
+
+
+def total(parts: Parts) -> Array:
+    scores: Array = np.sum(list(parts.values()), axis=0).clip(0, 1)
+    return scores
+
+
+def blend(examples: Sequence[Parts]) -> Parts:
+    """Average several examples' scores. A window that is any one example's own recording keeps that one's score."""
+    if len(examples) == 1:
+        return examples[0]
+    identity = np.max([parts["identity"] for parts in examples], axis=0)
+    room = 1 - np.minimum(identity / BEST_LIKENESS, 1)
+    blended = {name: room * np.mean([parts[name] for parts in examples], axis=0) for name in examples[0]}
+    return blended | {"identity": identity}
+
+
+def repel(parts: Parts, counterexamples: Sequence[Parts]) -> Parts:
+    """Scale each score by the odds of the examples against the nearest counter-example: ``p**2 / (p**2 + n**2)``."""
+    if not counterexamples:
+        return parts
+    wanted, unwanted = total(parts) ** 2, np.max([total(each) for each in counterexamples], axis=0) ** 2
+    # What is wanted for certain stays so, and what is unwanted for certain goes, however alike the two are.
+    wanted *= 1 - np.minimum(np.max([each["identity"] for each in counterexamples], axis=0) / BEST_LIKENESS, 1)
+    unwanted *= 1 - np.minimum(parts["identity"] / BEST_LIKENESS, 1)
+    odds = wanted / (wanted + unwanted + 1e-12)
+    return {name: part * odds for name, part in parts.items()}
+
+
+def with_keywords(parts: Parts, model: LibraryModel, keywords: Mapping[int, float] | None) -> Parts:
+    if keywords is None:
+        return parts
+    fit = np.array([keywords.get(key, 0) for key in model.keys.tolist()], np.float32)[model.sound]
+    return {name: (1 - KEYWORDS_SAY) * part for name, part in parts.items()} | {"keywords": KEYWORDS_SAY * fit}
