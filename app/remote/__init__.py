@@ -1,0 +1,1 @@
+"""The parts of ``app.client``: what the service answers, and how it is called."""
