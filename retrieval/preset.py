@@ -19,6 +19,7 @@ MODEL_VERSION = 1
 
 NEEDS_CLAP = "searching by description needs a library that was indexed with --encoder clap"
 
+ENCODERS = ("whisper", "clap", "onnx")
 LISTS = ("features", "segmentations", "experts", "channels")
 SINGLES = ("labeller", "fusion")
 """The fields of a preset that hold several parts, and one."""
@@ -97,9 +98,34 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+_THESIS = Preset(
+    "thesis",
+    features=(Part("cepstrum"), Part("nbtf"), Part("thesis-mfcc"), Part("nb-acf")),
+    categories={"time_share": 0.85, "frequency_share": 0.7},
+    segmentations=(
+        Part("cepstrum", {"bandwidth": 0.7, "merge": 0.7, "span": 0.25, "median": 0.08}),
+        Part("nbtf", {"bandwidth": 0.7, "merge": 0.7, "span": 0.25, "median": 0.08}),
+        Part("thesis-mfcc", {"bandwidth": 0.7, "merge": 0.7, "span": 0.25, "median": 0.08}),
+        Part("nb-acf", {"bandwidth": 0.7, "merge": 0.7, "span": 0.25, "median": 0.08}),
+    ),
+    labeller=Part("by-category", {"time_localised": ["cepstrum"], "confidence": 0.5}),
+    experts=(Part("forest", {"plain": True, "trees": 100}),),
+    channels=(
+        Part("top-labels", {"count": 2}),
+        Part("mapped-energy", {"feature": "cepstrum"}),
+        Part("mapped-energy", {"feature": "nbtf"}),
+        Part("mapped-energy", {"feature": "thesis-mfcc"}),
+        Part("mapped-energy", {"feature": "nb-acf"}),
+        Part("euclidean", {"feature": "cepstrum"}, weight=0.02),
+    ),
+    fusion=Part("ranks"),
+)
+"""Chapter 5 as published. ``benchmarks.tune_thesis`` chose the thresholds. The Euclidean baseline only breaks ties."""
+
 _PRESETS = {
     "default": Preset("default", (Part("whisper", {"source": "openai/whisper-tiny"}), Part("texture"), Part("pitch"))),
     "offline": Preset("offline", (Part("mfcc"), Part("texture"), Part("pitch"))),
+    "thesis": _THESIS,
 }
 PRESET_NAMES = tuple(_PRESETS)
 
@@ -108,10 +134,15 @@ def load_preset(name: str, encoders: Sequence[str] = ()) -> Preset:
     """Return the preset of that name. ``encoders``, if any, take the place of its own."""
     if name not in _PRESETS:
         raise PresetError(f"there is no preset {name!r}: choose from {', '.join(PRESET_NAMES)}")
-    preset = _PRESETS[name]
+    return with_encoders(_PRESETS[name], encoders)
+
+
+def with_encoders(preset: Preset, encoders: Sequence[str]) -> Preset:
+    """Return the preset with ``encoders``, if there are any, in place of its own."""
     if not encoders:
         return preset
     named = [Part(feature, {"source": source}) for feature, source in dict.fromkeys(map(identify, encoders))]
-    features = (*named, *(part for part in preset.features if part.name != "whisper"))
+    features = (*named, *(part for part in preset.features if part.name not in ENCODERS))
     described = [Part("description", weight=1.5)] if any(part.name == "clap" for part in named) else []
-    return replace(preset, features=features, channels=(*preset.channels, *described))
+    channels = (part for part in preset.channels if part.name != "description")
+    return replace(preset, features=features, channels=(*channels, *described))

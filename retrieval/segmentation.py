@@ -6,7 +6,7 @@ It works on every frame of one feature. ``retrieval.mean_shift`` is the quick va
 import numpy as np
 
 from retrieval.linalg import shares, squared_distances
-from retrieval.types import Array, Hertz, Seconds
+from retrieval.types import Array, Seconds
 
 MOST_ROUNDS = 20
 NEGLIGIBLE = 1e-4
@@ -15,22 +15,23 @@ NEGLIGIBLE = 1e-4
 
 def segment(
     frames: Array,
-    frame_rate: Hertz,
+    frame_rate: float,
     samples: Array,
     *,
     bandwidth: float = 0.7,
     span: Seconds = 0.25,
     merge: float = 0.7,
     median: Seconds = 0.08,
+    standardise: bool = False,
 ) -> Array:
     """Return a row for each segment of ``frames``, ``(time, values)``: its share of the energy, then its centre.
 
     ``bandwidth`` and ``span`` are the radii of the kernel in feature space and in time, the thesis's h_r and h_s.
     Centres closer than ``merge`` are one. Both distances are shares of the frames' root mean square deviation, so
-    they suit any feature's units. ``median`` is the length of the median filter.
+    they suit any feature's units. ``median`` is the length of the median filter. With ``standardise`` every value
+    of the feature counts alike; without, each counts in its own units.
     """
-    mean = frames.mean(axis=0)
-    spread = np.sqrt(frames.var(axis=0).sum()) + 1e-9
+    mean, spread = frames.mean(axis=0), spread_of(frames, standardise=standardise)
     reach = max(1, round(span * frame_rate))
     modes = converge(((frames - mean) / spread).astype(np.float32), bandwidth=bandwidth, reach=reach)
     centres = k_means(modes, seeds(modes, size=reach, apart=merge))
@@ -39,6 +40,14 @@ def segment(
     energy = shares(np.bincount(members, np.add.reduceat(samples * samples, edges) + 1e-12, len(centres)))
     rows: Array = np.column_stack([energy, centres * spread + mean])[energy >= NEGLIGIBLE].astype(np.float32)
     return rows
+
+
+def spread_of(points: Array, *, standardise: bool) -> Array:
+    """Return a divisor for each column that gives ``points`` a root mean square distance of 1 from their mean."""
+    variance = points.var(axis=0, dtype=float)
+    typical = variance if standardise else np.full_like(variance, variance.mean())
+    spread: Array = (np.sqrt(len(typical) * typical) + 1e-6).astype(np.float32)
+    return spread
 
 
 def converge(points: Array, *, bandwidth: float, reach: int) -> Array:

@@ -36,7 +36,7 @@ def index(
         library,
         folder=real_path(folder),
         labels=sources + [FOLDER_NAMES] * labels_from_folders,
-        preset=preset,
+        preset=options.preset_source(preset),
         encoders=encoders or (),
     )
     try:

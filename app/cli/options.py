@@ -18,12 +18,21 @@ Columns = Annotated[
 FromFolders = Annotated[bool, typer.Option("--labels-from-folders", help="Label each sound with its folder's name.")]
 Preset = Annotated[
     str | None,
-    typer.Option("--preset", metavar="NAME", help="How to analyse; 'offline' needs no download. A library keeps it."),
+    typer.Option(
+        "--preset",
+        metavar="NAME_OR_FILE",
+        help="default, offline (no download), thesis, or a .toml or .json file. A library keeps it.",
+    ),
 ]
 Encoders = Annotated[
     list[str] | None,
     typer.Option("--encoder", metavar="NAME_OR_PATH", help="An encoder to use instead of the preset's. Repeatable."),
 ]
+
+
+def preset_source(text: str | None) -> str | Path | None:
+    """What ``--preset`` was given: a file if it has a suffix or a folder, and otherwise a name."""
+    return Path(text) if text and (Path(text).suffix or Path(text).name != text) else text
 
 
 def open_store() -> "Store":

@@ -40,7 +40,7 @@ class Order:
     folder: Path | None = None
     deliver: Delivery | None = None
     labels: Sequence[LabelSource] = ()
-    preset: str | None = None
+    preset: str | Path | None = None
     encoders: Sequence[str] = ()
     confine: Sequence[Path] | None = None
 

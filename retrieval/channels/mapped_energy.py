@@ -11,6 +11,7 @@ import numpy as np
 
 from retrieval.channels.base import Channel, Library, Query
 from retrieval.linalg import batches, largest, shares, squared_distances
+from retrieval.segmentation import spread_of
 from retrieval.table import Ragged
 from retrieval.types import Array
 
@@ -35,9 +36,7 @@ class MappedEnergy(Channel):
         """
         segments = library.table.segmentations[feature]
         sample = segments.values[:: len(segments.values) // SAMPLE + 1, 1:].astype(np.float32)
-        mean, variance = sample.mean(axis=0), sample.var(axis=0)
-        typical = variance + variance.mean() * 1e-6 if standardise else np.full_like(variance, variance.mean())
-        scale = np.sqrt(2 * len(mean) * typical) + 1e-6
+        mean, scale = sample.mean(axis=0), spread_of(sample, standardise=standardise) * 2**0.5
         values = segments.values.astype(np.float32)
         values[:, 1:] -= mean
         values[:, 1:] /= scale

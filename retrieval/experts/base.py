@@ -1,7 +1,8 @@
 """The contract of an expert."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 from retrieval.storage import Stored
 from retrieval.types import Array
@@ -9,6 +10,9 @@ from retrieval.types import Array
 
 class Expert(Stored, ABC):
     """Estimates each class's share of a window from its unit vector. A fitted expert is a dataclass of arrays."""
+
+    options: ClassVar[Mapping[str, Any]] = {}
+    """The type of each option of ``fit`` that a preset file may set."""
 
     @classmethod
     @abstractmethod

@@ -1,8 +1,9 @@
 """A random forest (thesis, section 5.4.1). scikit-learn grows it; it is kept and walked as arrays."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class Forest(Expert):
 
     The nodes of all trees lie end to end. A leaf is its own child, and votes for one class.
     """
+
+    options: ClassVar[Mapping[str, Any]] = {"trees": int, "plain": bool}
 
     axes: Array
     roots: Array
