@@ -82,3 +82,13 @@ class Ranking:
     category: Category
     labels: Sequence[tuple[str, float]]
     hits: Sequence[Hit]
+
+
+@dataclass(frozen=True, order=True)
+class Stretch:
+    """One entry of a recording's timeline. ``score`` runs from 0 to 1."""
+
+    start: Seconds
+    end: Seconds
+    label: str
+    score: float

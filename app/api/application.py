@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from app.api import admin, backup, browse, curation, errors, media, overview, page, search, sign_in
+from app.api import admin, backup, browse, classify, curation, errors, media, overview, page, search, sign_in
 from app.api.guards import Guard
 from app.api.schemas import Health
 from app.api.service import Service
@@ -40,7 +40,7 @@ def create_api(
     )
     api.add_middleware(Guard, settings=settings, host=host)
     errors.install(api)
-    for routes in (search, overview, media, sign_in, browse, curation, admin, backup):
+    for routes in (search, classify, overview, media, sign_in, browse, curation, admin, backup):
         # The guard checks the token. This only makes the OpenAPI page ask for it.
         api.include_router(routes.router, dependencies=[Depends(HTTPBearer(auto_error=False))])
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Request
 
+from app.classifying import Classifier
 from app.errors import AudioError, BusyError, WorkerError
 from app.indexing.fitting import needs_fit
 from app.jobs.refitter import Refitter
@@ -38,6 +39,7 @@ class Service:
         self.refitter = cleanup.enter_context(closing(Refitter(settings)))
         self.searcher = Searcher(self.store, run=self._analyse, refit=self.refitter.request)
         self.overview = Overview(self.searcher, run=self._analyse)
+        self.classifier = Classifier(self.store, self.searcher, run=self._analyse)
         for library in known:
             self.searcher.preload(library)
             if needs_fit(self.store, library):

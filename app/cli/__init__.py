@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli import backup, labels, libraries, overview
+from app.cli.classify import classify
 from app.cli.cut import cut
 from app.cli.evaluate import evaluate
 from app.cli.index import index
@@ -18,6 +19,7 @@ from app.failures import EXPECTED, explained
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (serve, index, search, libraries.libraries, libraries.report, libraries.prune, libraries.delete):
     cli.command()(command)
+cli.command()(classify)
 cli.command()(cut)
 cli.command()(overview.review)
 cli.command()(overview.duplicates)

@@ -46,7 +46,7 @@ def analyse_file(recipe: Recipe, path: str, max_seconds: Seconds) -> Reading:
     from app.audio.decode import open_audio
     from retrieval.categorise import prevailing
 
-    analyser = _analyser(recipe)
+    analyser = analyser_for(recipe)
     with open_audio(Path(path), rate=analyser.rate, max_seconds=max_seconds) as audio:
         text = _text(path, audio)
         windows = _windows(analyser, audio, 0.0)
@@ -67,7 +67,7 @@ def analyse_query(
 ) -> list[Window]:
     from app.audio.decode import open_audio
 
-    analyser = _analyser(recipe)
+    analyser = analyser_for(recipe)
     with open_audio(path, rate=analyser.rate, start=start, end=end, max_seconds=max_seconds) as audio:
         return _windows(analyser, audio, start)
 
@@ -84,12 +84,12 @@ def warm_up(recipes: Sequence[Recipe]) -> None:
 
     for recipe in recipes:
         with suppress(RetrievalError):  # A search of that library reports it.
-            analyser = _analyser(recipe)
+            analyser = analyser_for(recipe)
             list(analyser.analyse([np.sin(np.arange(analyser.rate, dtype=np.float32))]))
 
 
 @lru_cache(maxsize=4)
-def _analyser(recipe: Recipe) -> "Analyser":
+def analyser_for(recipe: Recipe) -> "Analyser":
     from retrieval.analysis import Analyser, prepare
 
     heartbeat()
