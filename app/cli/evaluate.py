@@ -34,7 +34,7 @@ def retrieval(
     unlabelled_classes: Annotated[float, typer.Option(help="Percentage of classes to leave with no labels.")] = 0,
     folds: Annotated[str | None, typer.Option(help="The query folds, as in 1,2,3. By default all.")] = None,
     seed: Annotated[int, typer.Option(help="Decides which labels are hidden.")] = 0,
-    preset: options.Preset = None,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="default, offline or thesis.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw precision and recall curves.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -47,6 +47,8 @@ def retrieval(
     from app.labels.read import Columns
 
     shares = _percentages(unlabelled)
+    if isinstance(options.preset_source(preset), Path):
+        raise InvalidInputError("evaluation runs over HTTP, which takes a preset by name, not as a file")
     if plot:
         output.check_plot(plot)
     labelled = load_set(folder, labels, columns=Columns.parse(columns or ""), seed=seed)
@@ -66,6 +68,9 @@ def retrieval(
         show_json(output.as_json(summaries, warnings))
     else:
         show_table(*output.as_table(summaries))
+        if any(summary.methods for summary in summaries):
+            show("")
+            show_table(*output.methods_table(summaries))
     if plot:
         output.plot(summaries, plot)
 

@@ -25,6 +25,13 @@ def as_table(summaries: Sequence[Summary]) -> tuple[list[str], list[list[str]]]:
     return headings, rows
 
 
+def methods_table(summaries: Sequence[Summary]) -> tuple[list[str], list[list[str]]]:
+    """The thesis's table 5.2: bull's-eye scores, with a row for each method and a column for each share."""
+    methods = dict.fromkeys(method for summary in summaries for method in summary.methods)
+    rows = [[method, *(_figure(summary.methods.get(method)) for summary in summaries)] for method in methods]
+    return ["bull's-eye, by unlabelled", *(f"{summary.unlabelled:g}%" for summary in summaries)], rows
+
+
 def as_json(summaries: Sequence[Summary], warnings: Iterable[tuple[str, str]]) -> dict[str, object]:
     """The figures, unrounded, and what was left out of them."""
     apart = _has_other_classes(summaries)
@@ -43,6 +50,7 @@ def as_json(summaries: Sequence[Summary], warnings: Iterable[tuple[str, str]]) -
             "confident_predictions": summary.confident,
             "confident_accuracy": summary.confident_accuracy,
             "precision_curve": summary.precision_curve,
+            **({"bulls_eye_by_method": summary.methods} if summary.methods else {}),
         }
         for summary in summaries
     ]

@@ -12,8 +12,9 @@ from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
 
-from app.client import MAX_RESULTS, Client, Report
+from app.client import MAX_RESULTS, Client, Report, Result
 from app.errors import AudioError, ServiceError, TooLargeError
+from app.evaluation import methods
 from app.evaluation.dataset import Item
 from app.evaluation.protocol import Trial
 from app.evaluation.scoring import Scorer
@@ -120,22 +121,26 @@ class Runner:
             }
         )
 
-        def rank(query: Item) -> list[int] | ServiceError:
+        def rank(query: Item) -> list[Result] | ServiceError:
             try:
                 found = self._client.search(library, query.path, limit=min(len(sounds), MAX_RESULTS))
             except ServiceError as error:
                 if error.status not in _REFUSED_CLIP:
                     raise
                 return error
-            return [positions[result.path] for result in found.results]
+            return found.results
 
         pool = ThreadPoolExecutor(QUERY_THREADS)
         try:
-            for query, ranking in zip(trial.queries, pool.map(rank, trial.queries), strict=True):
-                if isinstance(ranking, ServiceError):
-                    self._warn(query.name, f"left out: {ranking}")
+            for query, results in zip(trial.queries, pool.map(rank, trial.queries), strict=True):
+                if isinstance(results, ServiceError):
+                    self._warn(query.name, f"left out: {results}")
                 else:
+                    ranking = [positions[result.path] for result in results]
                     scorer.add_ranking(query, ranking)
+                    parts = [result.channels for result in results] if len(results) == len(sounds) else []
+                    for method, own in methods.rankings(ranking, parts).items():
+                        scorer.add_ranking(query, own, method=method)
                 advance()
         finally:
             pool.shutdown(cancel_futures=True)

@@ -22,6 +22,7 @@ class Summary:
     """Means over all the queries at one share. A mean over nothing is None.
 
     ``confident`` counts the hidden labels that were predicted with a confidence of at least ``CONFIDENT``.
+    ``methods`` holds the bull's-eye score of each method that could be told apart in the results.
     """
 
     unlabelled: float
@@ -34,6 +35,7 @@ class Summary:
     confident: int
     confident_accuracy: float | None
     precision_curve: tuple[float, ...]
+    methods: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Scorer:
     indexed: Collection[int] | None = None
     scores: list[tuple[Item, metrics.Scores]] = field(default_factory=list, init=False)
     confident_right: list[bool] = field(default_factory=list, init=False)
+    methods: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list), init=False)
 
     def __post_init__(self) -> None:
         labels = [item.label for item in self.trial.library]
@@ -54,13 +57,20 @@ class Scorer:
         self._classes = np.array([self._codes[label] for label in labels])
         self._sizes = Counter(labels if self.indexed is None else (labels[at] for at in self.indexed))
 
-    def add_ranking(self, query: Item, ranking: "Sequence[int] | Array") -> None:
-        """Score the results of one query, best first. A sound that comes up again counts once, at its best rank."""
+    def add_ranking(self, query: Item, ranking: "Sequence[int] | Array", *, method: str | None = None) -> None:
+        """Score the results of one query, best first. A sound that comes up again counts once, at its best rank.
+
+        A ranking by a named ``method`` counts only towards that method's bull's-eye score.
+        """
         if size := self._sizes[query.label]:
             positions = np.asarray(ranking, dtype=np.intp)
             positions = positions[np.sort(np.unique(positions, return_index=True)[1])]
             relevant = self._classes[positions] == self._codes[query.label]
-            self.scores.append((query, metrics.evaluate(relevant, n_relevant=size)))
+            scores = metrics.evaluate(relevant, n_relevant=size)
+            if method:
+                self.methods[method].append(scores.bulls_eye)
+            else:
+                self.scores.append((query, scores))
 
     def add_predictions(self, predictions: Mapping[int, Prediction]) -> None:
         """Check the confident predictions for sounds whose labels were hidden."""
@@ -96,6 +106,10 @@ def _summary(share: float, scorers: Sequence[Scorer]) -> Summary:
         confident=len(right),
         confident_accuracy=_mean(right),
         precision_curve=tuple(map(fmean, zip(*(score.precision_curve for score in scores), strict=True))),
+        methods={
+            method: fmean(score for scorer in scorers for score in scorer.methods.get(method, ()))
+            for method in dict.fromkeys(method for scorer in scorers for method in scorer.methods)
+        },
     )
 
 

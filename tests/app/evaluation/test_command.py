@@ -68,6 +68,14 @@ def libraries(service):
     return httpx.get(f"{service.url}/v1/libraries", headers=headers, trust_env=False).json()["items"]
 
 
+def test_the_thesis_preset_prints_a_row_for_each_method(start):
+    process = start("--preset", "thesis", "--unlabelled", "50", "--folds", "1")
+    output, errors = process.communicate()
+    rows = dict(line.rsplit(maxsplit=1) for line in output.partition("\n\n")[2].splitlines()[1:])
+    assert list(rows) == ["cepstrum", "nbtf", "thesis-mfcc", "nb-acf", "rank fusion", "Euclidean (cepstrum)"], errors
+    assert rows["rank fusion"] == "1.000"
+
+
 def test_with_its_own_service(start, tmp_path):
     process = start("--unlabelled", "50,100", "--json", "--plot", "curves.svg")
     output, errors = process.communicate()
