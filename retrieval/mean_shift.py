@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from retrieval.linalg import squared_distances
-from retrieval.types import Array, Hertz, Seconds
+from retrieval.types import Array, Seconds
 
 STEP: Seconds = 0.1
 DIMENSIONS = 96
@@ -32,7 +32,7 @@ class Segments:
     """``(segments, 2)``: where the segment starts and ends, in seconds from the window's start."""
 
 
-def encode(frames: Array, *, frame_rate: Hertz, samples: Array) -> Segments:
+def encode(frames: Array, *, frame_rate: float, samples: Array) -> Segments:
     """Segment ``frames``, ``(time, values)``, which describe ``samples``."""
     points = descriptors(frames, size=round(STEP * frame_rate))
     steps = samples[: len(samples) // len(points) * len(points)].reshape(len(points), -1)

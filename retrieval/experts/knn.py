@@ -1,12 +1,14 @@
 """The vote of the nearest neighbours, by Euclidean distance."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import PositiveInt
 
 from retrieval.experts.base import Expert
-from retrieval.experts.svm import squared_distances
+from retrieval.experts.svm import centred_distances
 from retrieval.experts.validation import hard_examples
 from retrieval.linalg import batches, largest, shares
 from retrieval.types import Array
@@ -22,6 +24,8 @@ class Knn(Expert):
     An example is held out with its whole group, if there are several groups. The nearer neighbour breaks a tie.
     """
 
+    options: ClassVar[Mapping[str, Any]] = {"neighbours": PositiveInt}
+
     examples: Array
     targets: Array
     neighbours: int
@@ -36,7 +40,7 @@ class Knn(Expert):
         examples, taught = vectors[used], targets[used]
         scores = np.empty((len(counts), *targets.shape), np.float32)
         for rows in batches(len(vectors)):
-            distances = squared_distances(vectors[rows], examples)
+            distances = centred_distances(vectors[rows], examples)
             distances[groups[rows, None] == groups[used]] = np.inf
             scores[:, rows] = [_vote(distances, taught, count) for count in counts]
         best = int(((scores[:, used].argmax(axis=2) == classes) @ weights[used]).argmax())
@@ -45,7 +49,7 @@ class Knn(Expert):
     def scores(self, vectors: Array) -> Array:
         scores = np.empty((len(vectors), self.targets.shape[1]), np.float32)
         for rows in batches(len(vectors)):
-            scores[rows] = _vote(squared_distances(vectors[rows], self.examples), self.targets, self.neighbours)
+            scores[rows] = _vote(centred_distances(vectors[rows], self.examples), self.targets, self.neighbours)
         return scores
 
 

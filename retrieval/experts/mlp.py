@@ -1,10 +1,13 @@
 """A feed-forward network with one hidden layer. scikit-learn trains it; it is kept as arrays."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import PositiveInt
 
 from retrieval.experts.base import Expert
 from retrieval.experts.validation import hard_examples, held_out_scores
@@ -20,6 +23,8 @@ PENALTY = 1.0
 class Mlp(Expert):
     """Options: the number of ``hidden`` tanh units, and the rows' ``groups``."""
 
+    options: ClassVar[Mapping[str, Any]] = {"hidden": PositiveInt}
+
     scale: float
     hidden_weights: Array
     hidden_biases: Array
@@ -33,14 +38,14 @@ class Mlp(Expert):
         used, classes = hard_examples(targets, weights)
         examples, width = vectors[used], targets.shape[1]
         groups = None if options.get("groups") is None else options["groups"][used]
-
-        def train(rows: Array | slice) -> Self:
-            return cls._train(examples[rows], classes[rows], hidden=options.get("hidden", HIDDEN), width=width)
-
-        expert = train(slice(None))
+        train = partial(cls._train, hidden=options.get("hidden", HIDDEN), width=width)
+        expert = train(examples, classes)
         held_out = expert.scores(vectors)
         held_out[used] = held_out_scores(
-            lambda rows, tests: train(rows).scores(examples[tests]), classes, groups, width=width
+            lambda rows, tests: train(examples[rows], classes[rows]).scores(examples[tests]),
+            classes,
+            groups,
+            width=width,
         )
         return expert, held_out
 

@@ -1,15 +1,16 @@
 """A one-against-one support vector machine with a Gaussian kernel. LIBSVM fits it; it is kept as arrays."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import Field, PositiveFloat
 
 from retrieval.experts.base import Expert
 from retrieval.experts.validation import hard_examples, held_out_scores
-from retrieval.linalg import shares
+from retrieval.linalg import shares, squared_distances
 from retrieval.storage import Stored
 from retrieval.types import Array
 
@@ -19,6 +20,8 @@ GAMMAS = (0.125, 0.5, 2.0)
 
 SLOPE = 4.0
 """A margin of 1 makes one class of a pair ``exp(4)`` times as likely as the other."""
+
+Grid = Annotated[list[PositiveFloat], Field(min_length=1)]
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class Machines(Stored):
 class Svm(Expert):
     """Options: ``costs`` and ``gammas``, the grid that is searched by cross-validation, and the rows' ``groups``."""
 
+    options: ClassVar[Mapping[str, Any]] = dict.fromkeys(("costs", "gammas"), Grid)
+
     support_vectors: Array
     machines: Machines
     cost: float
@@ -78,7 +83,7 @@ class Svm(Expert):
         groups = None if options.get("groups") is None else options["groups"][used]
         spread = float(examples.var(axis=0).sum()) or 1.0
         gammas = [gamma / spread for gamma in options.get("gammas", GAMMAS)]
-        distances = squared_distances(examples, examples)
+        distances = centred_distances(examples, examples)
         cost, gamma, validated = _search(
             distances, classes, weights[used], groups, costs=options.get("costs", COSTS), gammas=gammas, width=width
         )
@@ -89,15 +94,13 @@ class Svm(Expert):
         return expert, held_out
 
     def scores(self, vectors: Array) -> Array:
-        return self.machines.scores(np.exp(-self.gamma * squared_distances(vectors, self.support_vectors)), self.width)
+        return self.machines.scores(np.exp(-self.gamma * centred_distances(vectors, self.support_vectors)), self.width)
 
 
-def squared_distances(vectors: Array, others: Array) -> Array:
-    """Return ``(vectors, others)``. Centring first keeps single precision from cancelling the differences."""
+def centred_distances(vectors: Array, others: Array) -> Array:
+    """Return squared distances. Centring first keeps single precision from cancelling the differences."""
     centre = others.mean(axis=0)
-    vectors, others = vectors - centre, others - centre
-    distances: Array = np.vecdot(vectors, vectors)[:, None] + np.vecdot(others, others) - 2 * vectors @ others.T
-    return distances.clip(0)
+    return squared_distances(vectors - centre, others - centre)
 
 
 def _search(

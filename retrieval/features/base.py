@@ -29,7 +29,7 @@ class Description:
 
     blocks: Mapping[str, Array]
     frames: Array | None = None
-    frame_rate: Hertz = 0
+    frame_rate: float = 0
     embedding: Array | None = None
 
 

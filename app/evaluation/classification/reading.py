@@ -33,7 +33,7 @@ class Reading(NamedTuple):
 
 @dataclass
 class Readings:
-    """The sounds that all sources could read, by the digest of their bytes, and a ``(name, reason)`` for any trouble."""
+    """The sounds that all sources could read, by the digest of their bytes, and a ``(name, reason)`` for any fault."""
 
     sounds: dict[str, Reading] = field(default_factory=dict)
     warnings: list[tuple[str, str]] = field(default_factory=list)

@@ -9,12 +9,14 @@ from retrieval.clip import Clip
 from retrieval.dsp.filtering import apply_bank, mel_responses
 from retrieval.dsp.framing import subframes
 from retrieval.dsp.pursuit import FREQUENCIES, POSITIONS, Dictionary, matching_pursuit, orthogonal_pursuit
+from retrieval.errors import PresetError
 from retrieval.features.base import Description, Feature
 from retrieval.features.thesis.averaging import HOP, LENGTH, averaged, short_subframes
 from retrieval.spectra import RATE
 from retrieval.types import Array
 
 ATOMS = 5
+MOST_BANDS = 40
 ENERGY_BANDS = 16
 MAP_ATOMS = 60
 MAP_FREQUENCIES = np.array([150, 450, 840, 1370, 2150, 3400, 5800]) / RATE
@@ -40,6 +42,8 @@ class Nbtf(MpGabor):
 
     def __init__(self, cache: Path, *, bands: int = 5) -> None:
         super().__init__(cache)
+        if not 1 <= bands <= MOST_BANDS:
+            raise PresetError(f"nbtf takes from 1 to {MOST_BANDS} bands, not {bands}")
         self._responses = mel_responses(bands)
 
     def describe(self, clip: Clip) -> Description:
@@ -88,4 +92,5 @@ def adapted_frequencies(samples: Array) -> Array:
     energy = np.array([band.sum(dtype=float) for band in np.array_split(power, ENERGY_BANDS)])
     counts = np.diff(np.round(np.cumsum(energy) / energy.sum() * len(FREQUENCIES)), prepend=0).astype(int)
     places = [band + (np.arange(count) + 0.5) / count for band, count in enumerate(counts) if count]
-    return np.concatenate(places) * 0.5 / ENERGY_BANDS
+    frequencies: Array = np.concatenate(places) * 0.5 / ENERGY_BANDS
+    return frequencies
