@@ -1,5 +1,6 @@
 """Routes that read libraries and their sounds."""
 
+from heapq import nsmallest
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query
@@ -11,11 +12,14 @@ from starlette.types import Message, Receive, Scope, Send
 from app.api import schemas
 from app.api.errors import error_response
 from app.api.service import LibraryName, Running, SoundId
+from app.errors import InvalidInputError
 from app.indexing.report import stored_report
 from app.paths import base_name
+from app.roster import Filter
 from app.searching import indexed_file
 from app.store import catalogue, libraries
 from app.store.catalogue import View
+from retrieval.types import Category
 
 router = APIRouter(prefix="/v1/libraries", tags=["libraries"])
 
@@ -49,7 +53,20 @@ def list_sounds(
     cursor: Annotated[str, Query(pattern=r"^[0-9]{0,18}$", description="`next` from the page before.")] = "",
     suspect: Annotated[bool, Query(description="Only sounds that contradict their given label.")] = False,
     missing: Annotated[bool, Query(description="The missing sounds instead of the present ones.")] = False,
+    label: Annotated[list[str] | None, Query(description="This and the next four filter as in a search.")] = None,
+    category: Category | None = None,
+    folder: str | None = None,
+    min_duration: Annotated[float | None, Query(ge=0)] = None,
+    max_duration: Annotated[float | None, Query(ge=0)] = None,
 ) -> View:
+    wanted = Filter(tuple(label or ()), category, folder or None, min_duration, max_duration)
+    if wanted != Filter():
+        if suspect or missing:
+            raise InvalidInputError("filters do not go with suspect or missing")
+        roster = service.searcher.roster(library)
+        ids = nsmallest(limit + 1, (id_ for id_ in roster.passing(wanted) if id_ > int(cursor or 0)))
+        following = str(ids[limit - 1]) if len(ids) > limit else None
+        return {"items": [roster.sounds[id_] for id_ in ids[:limit]], "next": following}
     with service.store.read() as db:
         found = libraries.get(db, library)
         return catalogue.page(db, found, limit=limit, after=int(cursor or 0), suspect=suspect, missing=missing)

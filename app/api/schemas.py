@@ -82,6 +82,7 @@ class Library(BaseModel):
     sounds: int = Field(description="Not counting missing ones.", examples=[2000])
     labelled: int = Field(examples=[200])
     missing: int = Field(examples=[0])
+    describable: bool = Field(description="Whether it can be searched by a description, as `text`.")
     up_to_date: bool = Field(description="Whether searches reflect every change so far.")
 
 

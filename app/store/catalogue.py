@@ -131,9 +131,11 @@ def sound_file(db: Connection, library: Library, sound_id: int, uploads: Path) -
 
 def summary(db: Connection, library: Library) -> View:
     count = select(func.count()).select_from(sounds).where(sounds.c.library_id == library.id)
+    preset = Preset.from_json(library.preset)
     return {
         "name": library.name,
-        "preset": Preset.from_json(library.preset).name,
+        "preset": preset.name,
+        "describable": any(part.name == "clap" for part in preset.features),
         "sounds": db.scalar(count.where(~sounds.c.missing)),
         "labelled": db.scalar(count.where(~sounds.c.missing, exists().where(labels.c.sound_id == sounds.c.id))),
         "missing": db.scalar(count.where(sounds.c.missing)),

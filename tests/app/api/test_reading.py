@@ -102,6 +102,7 @@ def test_a_library_and_its_report(server):
         "sounds": 12,
         "labelled": 6,
         "missing": 0,
+        "describable": False,
         "up_to_date": True,
     }
     assert library in server.get("/v1/libraries").json()["items"]

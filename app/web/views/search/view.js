@@ -11,7 +11,7 @@ import { recordButton } from "./recorder.js";
 import { results } from "./results.js";
 
 const TYPING_MS = 300;
-const MOST_FILES = 16;
+const MOST_FILES = 20;
 
 export function searchView() {
   const examples = exampleSet(changed);
