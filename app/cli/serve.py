@@ -1,5 +1,6 @@
 """``soundalike serve``."""
 
+import os
 import shlex
 import socket
 import sys
@@ -23,10 +24,8 @@ def serve(
     labels_from_folders: options.FromFolders = False,
     preset: options.Preset = None,
     encoders: options.Encoders = None,
-    library: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Where FOLDER goes.  [default: default, or demo with --demo]")
-    ] = None,
-    demo: Annotated[bool, typer.Option("--demo", help="Make and serve a library of synthesised sounds.")] = False,
+    library: options.Library = "default",
+    demo: Annotated[bool, typer.Option("--demo", help="Serve synthesised sounds, apart from your libraries.")] = False,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = 8000,
 ) -> None:
@@ -44,15 +43,17 @@ def serve(
     from app.api.sign_in import Invitation
     from app.tokens import token
 
+    if demo:
+        _move_to_demo_store()
     with options.open_store() as store:
         settings = store.settings
     admin_token = token(settings, "admin")
     listener = _bind(host, port)
-    library, clip = library or ("demo" if demo else "default"), "CLIP"
+    clip = "CLIP"
     if demo:
         from app.demo import write_demo
 
-        made = write_demo(settings.data_dir / "demo")
+        made = write_demo(settings.data_dir.with_name("demo-sounds"))
         folder, labels, clip = made.sounds, labels or [made.labels], shown(made.query)
         preset = preset or (None if encoders else "offline")
     if folder:
@@ -86,6 +87,18 @@ def serve(
     config = uvicorn.Config(api, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
     with threadpool_limits(1):  # Searches run side by side, so each keeps to one thread.
         uvicorn.Server(config).run([listener])
+
+
+def _move_to_demo_store() -> None:
+    """Give the demo a data folder of its own, so that its sounds never mix with the user's. The tokens stay."""
+    from app.settings import PREFIX, load_settings
+    from app.tokens import token
+
+    settings = load_settings()
+    os.environ[f"{PREFIX}ADMIN_TOKEN"] = token(settings, "admin")
+    os.environ[f"{PREFIX}READ_TOKEN"] = token(settings, "read")
+    os.environ[f"{PREFIX}DATA_DIR"] = str(settings.data_dir / "demo")
+    os.environ.pop(f"{PREFIX}DATABASE_URL", None)
 
 
 def _bind(host: str, port: int) -> socket.socket:
