@@ -22,7 +22,7 @@ _PRINTED_LIST = re.compile(r"""\[ *((?:(?:'[^']*'|"[^"]*") *(?:, *)?)*)\]""")
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 _DECIMAL = r"(?:\d{1,9}(?:[.,]\d{0,30})?|[.,]\d{1,30})"
-_PLAIN = re.compile(rf"\+?{_DECIMAL}(?:e[-+]?\d{{1,2}})?", re.I)
+_PLAIN = re.compile(rf"\+?{_DECIMAL}(?:e\+?\d{{1,2}}|e-\d{{1,3}})?", re.I)
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d{1,30})?)")
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\2\d{3})?)(?:(?!\2)[.,](\d{1,30}))?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
