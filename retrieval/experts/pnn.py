@@ -1,12 +1,13 @@
 """A probabilistic neural network (Specht, 1990): a Gaussian around each example, averaged within each class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from retrieval.experts.base import Expert
-from retrieval.experts.svm import centred_distances
+from retrieval.experts.svm import Grid, centred_distances
 from retrieval.experts.validation import hard_examples, held_out_scores
 from retrieval.linalg import batches, shares
 from retrieval.types import Array
@@ -18,6 +19,8 @@ SMOOTHINGS = (0.35, 0.25, 0.18, 0.12, 0.08, 0.05)
 @dataclass(frozen=True)
 class Pnn(Expert):
     """All classes are equally likely beforehand. Options: ``smoothings`` to choose from, and the rows' ``groups``."""
+
+    options: ClassVar[Mapping[str, Any]] = {"smoothings": Grid}
 
     examples: Array
     memberships: Array

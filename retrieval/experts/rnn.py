@@ -1,9 +1,11 @@
 """A recurrent net that reads a vector as a sequence of frames."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import PositiveInt
 
 from retrieval.elman import Elman
 from retrieval.experts.learner import Learner
@@ -18,6 +20,8 @@ STEPS, EPOCHS = 4, 40
 @dataclass(frozen=True)
 class Rnn(Learner):
     """Options: ``steps``, the number of equal frames that a vector is cut into, ``units`` and ``epochs``."""
+
+    options: ClassVar[Mapping[str, Any]] = dict.fromkeys(("steps", "units", "epochs"), PositiveInt)
 
     net: Elman
     mean: Array

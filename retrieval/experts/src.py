@@ -1,10 +1,12 @@
 """Sparse-representation classification (Wright and others, 2009)."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import PositiveInt
 
 from retrieval.experts.learner import Learner
 from retrieval.linalg import softmax, unit
@@ -26,6 +28,8 @@ class Src(Learner):
 
     Option: ``atoms``, the number of examples kept of each class.
     """
+
+    options: ClassVar[Mapping[str, Any]] = {"atoms": PositiveInt}
 
     dictionary: Array
     owners: Array

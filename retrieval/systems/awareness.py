@@ -42,7 +42,7 @@ class SecondBySecond(System):
 def seconds(heard: Description) -> Array:
     """Return ``(seconds, frames, values)``, spread evenly over the sound. One shorter than a second is repeated."""
     assert heard.frames is not None
-    count, rate = len(heard.frames), heard.frame_rate
+    count, rate = len(heard.frames), round(heard.frame_rate)
     starts = np.linspace(0, max(0, count - rate), max(1, round(count / rate))).astype(int)
     return np.asarray(heard.frames[(starts[:, None] + np.arange(rate)) % count])
 

@@ -41,6 +41,13 @@ def test_a_system_learns_plain_classes(name):
     assert np.sum(scores.argmax(axis=1) == CLASSES[:6]) >= 5
 
 
+def test_the_fusers_work_on_the_nine_real_experts():
+    sounds = listen(load_system("para-boost"), range(18))
+    for name in ("para-boost", "hpb", "gpb", "dcs-la"):
+        scores = pickle.loads(pickle.dumps(load_system(name))).fit(sounds[:12], CLASSES, GROUPS)(sounds[12:])
+        assert np.sum(scores.argmax(axis=1) == CLASSES[:6]) >= 5, name
+
+
 def test_seconds_cover_a_sound_and_a_short_one_repeats():
     def seconds(count):
         return awareness.seconds(Description({}, np.arange(count)[:, None], 4))[..., 0].tolist()
