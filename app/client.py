@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypedDict, Unpack
 
 from app.errors import ServiceError
 from app.paths import written_atomically
@@ -21,12 +21,29 @@ from app.remote.answers import (
     Undone,
 )
 from app.remote.transport import File, Transport, is_local, named_parts, route
-from retrieval.types import Seconds
+from retrieval.types import Category, Seconds
 
 __all__ = ["MAX_RESULTS", "Client", "Report", "Result", "is_local"]
 
 MAX_RESULTS = 5000
 _PAGE = 1000
+
+
+class SearchOptions(TypedDict, total=False):
+    """The search parameters of the HTTP API."""
+
+    limit: int
+    start: Seconds | None
+    end: Seconds | None
+    hits: Literal["best", "all"]
+    like: Sequence[int | str]
+    unlike: Sequence[int | str]
+    keywords: str
+    label: str | Sequence[str]
+    category: Category
+    folder: str
+    min_duration: Seconds
+    max_duration: Seconds
 
 
 class Client:
@@ -58,37 +75,33 @@ class Client:
         """Return if the service can answer searches."""
         self._service.fetch("GET", "/healthz")
 
-    def search(
-        self,
-        library: str,
-        clip: File | bytes,
-        *,
-        limit: int = 20,
-        start: Seconds | None = None,
-        end: Seconds | None = None,
-    ) -> SearchResult:
-        """Find the sounds most like ``clip``, or like a part of it. Only its bytes are sent, not its name."""
-        params = {"limit": limit, "start": start, "end": end}
-        path = route("libraries", library, "search")
-        return self._service.ask(SearchResult, "POST", path, params=params, files=[("file", "query", clip)])
+    def search(self, library: str, *clips: File | bytes, **options: Unpack[SearchOptions]) -> SearchResult:
+        """Find the sounds most like the clips or, with none, by the options alone. Only clips' bytes are sent."""
+        method, files = "POST" if clips else "GET", [("file", "query", clip) for clip in clips]
+        return self._service.ask(
+            SearchResult, method, route("libraries", library, "search"), params=options, files=files
+        )
 
-    def search_text(self, library: str, text: str, *, limit: int = 20) -> SearchResult:
+    def search_text(self, library: str, text: str, **options: Unpack[SearchOptions]) -> SearchResult:
         """Find the sounds that fit a description, in a library indexed with ``--encoder clap``."""
         path = route("libraries", library, "search")
-        return self._service.ask(SearchResult, "GET", path, params={"text": text, "limit": limit})
+        return self._service.ask(SearchResult, "GET", path, params={"text": text, **options})
 
-    def similar(
-        self,
-        library: str,
-        sound_id: int | str,
-        *,
-        limit: int = 20,
-        start: Seconds | None = None,
-        end: Seconds | None = None,
-    ) -> SearchResult:
+    def similar(self, library: str, sound_id: int | str, **options: Unpack[SearchOptions]) -> SearchResult:
         """Find the sounds most like one of the library's own, which comes first."""
         path = route("libraries", library, "sounds", sound_id, "similar")
-        return self._service.ask(SearchResult, "GET", path, params={"limit": limit, "start": start, "end": end})
+        return self._service.ask(SearchResult, "GET", path, params=options)
+
+    def review(self, library: str, *, limit: int = 20) -> list[answers.ReviewItem]:
+        """The sounds whose labels would teach most, and the suspect ones."""
+        path = route("libraries", library, "review")
+        return self._service.ask(answers.Review, "GET", path, params={"limit": limit}).items
+
+    def map(self, library: str) -> answers.Map:
+        return self._service.ask(answers.Map, "GET", route("libraries", library, "map"))
+
+    def duplicates(self, library: str) -> list[answers.Group]:
+        return self._service.ask(answers.Duplicates, "GET", route("libraries", library, "duplicates")).groups
 
     def classify(
         self,

@@ -1,6 +1,7 @@
 """What happens to a sound between a library and a query. Each function maps a mono signal and its rate to another."""
 
 import io
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -11,7 +12,15 @@ from scipy.signal import butter, sosfilt
 from app.audio.decode import open_audio
 from retrieval.types import Array, Hertz
 
-MP3_RATE: Hertz = 44100
+
+class Encoding(NamedTuple):
+    container: str
+    codec: str
+    rate: Hertz
+    bit_rate: int = 0
+
+
+MP3 = Encoding("mp3", "mp3", 44100, 128_000)
 
 
 def as_wav(signal: Array, rate: Hertz) -> bytes:
@@ -21,17 +30,21 @@ def as_wav(signal: Array, rate: Hertz) -> bytes:
     return file.getvalue()
 
 
-def as_quiet_mp3(signal: Array, rate: Hertz) -> bytes:
-    """An MP3 file at 44.1 kHz and 128 kbit/s, 12 dB quieter."""
-    samples = soxr.resample(signal * 10 ** (-12 / 20), rate, MP3_RATE).astype(np.float32)
+def encode(signal: Array, rate: Hertz, encoding: Encoding) -> bytes:
+    samples = soxr.resample(signal, rate, encoding.rate).astype(np.float32)
     frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
-    frame.rate, frame.pts = MP3_RATE, 0
+    frame.rate, frame.pts = encoding.rate, 0
     file = io.BytesIO()
-    with av.open(file, "w", "mp3") as output:
-        stream = output.add_stream("mp3", rate=MP3_RATE, layout="mono")
-        stream.bit_rate = 128_000
+    with av.open(file, "w", encoding.container) as output:
+        stream = cast(av.AudioStream, output.add_stream(encoding.codec, rate=encoding.rate, layout="mono"))
+        stream.bit_rate = encoding.bit_rate
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()
+
+
+def as_quiet_mp3(signal: Array, rate: Hertz) -> bytes:
+    """An MP3 file at 44.1 kHz and 128 kbit/s, 12 dB quieter."""
+    return encode(signal * 10 ** (-12 / 20), rate, MP3)
 
 
 def quiet_mp3(signal: Array, rate: Hertz) -> Array:

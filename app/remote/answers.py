@@ -49,6 +49,32 @@ class Query(BaseModel):
     labels: list[ProspectiveLabel]
 
 
+class ReviewItem(Sound):
+    reason: Literal["new", "uncertain", "suspect"]
+
+
+class Review(BaseModel):
+    items: list[ReviewItem]
+
+
+class Map(BaseModel):
+    ids: list[int]
+    x: list[float]
+    y: list[float]
+    labels: list[str]
+    label: list[int]
+    given: list[bool]
+
+
+class Group(BaseModel):
+    kind: Literal["identical", "same recording"]
+    sounds: list[Sound]
+
+
+class Duplicates(BaseModel):
+    groups: list[Group]
+
+
 class SearchResult(BaseModel):
     query: Query
     results: list[Result]

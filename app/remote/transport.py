@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -19,7 +19,7 @@ from app.remote.answers import Failure, Problem
 from retrieval.types import Seconds
 
 File: TypeAlias = str | os.PathLike[str]
-Parameters: TypeAlias = Mapping[str, str | float | Sequence[str | int] | None]
+Parameters: TypeAlias = Mapping[str, Any]
 Part: TypeAlias = tuple[str, str, File | bytes]
 """A field, the name to send, and the file or its content."""
 
