@@ -17,6 +17,7 @@ from app.roster import Filter, Roster
 from app.store import analyses, catalogue, libraries
 from app.store.catalogue import SoundFile, View
 from app.store.database import Store
+from app.store.files import DETACHED
 from app.store.libraries import Library
 from app.workers.tasks import Recipe, analyse_query, embed_text
 from retrieval.errors import RetrievalError
@@ -66,6 +67,8 @@ def indexed_file(store: Store, name: str, sound_id: int) -> SoundFile:
     with store.read() as db:
         library = libraries.get(db, name)
         file = catalogue.sound_file(db, library, sound_id, store.uploads_dir(library.uid))
+    if file.location.is_relative_to(DETACHED):
+        raise NotFoundError(f"{file.path} was restored without access to its folder; run `soundalike index` on that")
     try:
         stamp = stamp_of(file.location.stat())
         if stamp == file.stamp or (stamp[0] == file.stamp[0] and content_hash(file.location) == file.content_hash):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.errors import ConflictError
+from app.errors import ConflictError, NotFoundError
 from app.paths import real_path, shown, written_atomically
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")]
@@ -17,5 +17,7 @@ def save(file: Path, chunks: Iterable[bytes], *, overwrite: bool) -> None:
     if file.exists() and not (overwrite and file.is_file()):
         advice = "--overwrite replaces it" if file.is_file() else "it is not a regular file"
         raise ConflictError(f"{shown(file)} exists; {advice}")
+    if not file.parent.is_dir():
+        raise NotFoundError(f"the folder {shown(file.parent)} does not exist")
     with written_atomically(real_path(file)) as partial, partial.open("wb") as stream:
         stream.writelines(chunks)

@@ -34,8 +34,11 @@ def match_labels(label_file: LabelFile, paths: Sequence[str]) -> Matched:
 
 def _by_content(entries: Sequence[Entry]) -> dict[str, list[Label]]:
     """A row without a hash, as someone may add to an export, counts for every content."""
-    hashes = {entry.content_hash for entry in entries} - {""}
-    return {digest: labels_of(entry for entry in entries if entry.content_hash in ("", digest)) for digest in hashes}
+    rows: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        rows[entry.content_hash].append(entry)
+    added = rows.pop("", [])
+    return {digest: labels_of(own + added) for digest, own in rows.items()}
 
 
 def labels_of(entries: Iterable[Entry]) -> list[Label]:

@@ -71,7 +71,6 @@ class Aliases:
     """What the names in a label file have become since they were imported."""
 
     def __init__(self, stored: Mapping[int, Sequence[GivenLabel]], origin: str) -> None:
-        self._stored = stored
         every = [label for given in stored.values() for label in given]
         renamed = [label for label in every if label.renamed_from]
         self._new = _by_first_name(renamed)
@@ -79,16 +78,21 @@ class Aliases:
         for name in {label.name for label in every}:
             self._new.pop(label_key(name), None)
         self._new |= _by_first_name(label for label in renamed if base_name(label.origin) == base_name(origin))
-        self._any = bool(renamed)
+        self._own: dict[tuple[object, ...], GivenLabel] = {}
+        if renamed:  # A name that the sound has now wins over one that it had, as after swapping two.
+            placed = [(id_, label) for id_, given in stored.items() for label in given]
+            self._own = {_place(id_, label, label.renamed_from): label for id_, label in placed if label.renamed_from}
+            self._own |= {_place(id_, label, label.name): label for id_, label in placed}
 
     def apply(self, sound_id: int, label: GivenLabel) -> GivenLabel:
-        if not self._any:
+        if not self._own:
             return label
-        key = label_key(label.name)
-        own = [other for other in self._stored.get(sound_id, ()) if other[1:3] == label[1:3]]
-        same = next((other for other in own if label_key(other.name) == key), None)
-        known = same or _by_first_name(own).get(key) or self._new.get(key)
+        known = self._own.get(_place(sound_id, label, label.name)) or self._new.get(label_key(label.name))
         return label._replace(name=known.name, renamed_from=known.renamed_from) if known else label
+
+
+def _place(sound_id: int, label: GivenLabel, name: str) -> tuple[object, ...]:
+    return sound_id, label.start, label.end, label_key(name)
 
 
 def _by_first_name(given: Iterable[GivenLabel]) -> dict[str, GivenLabel]:

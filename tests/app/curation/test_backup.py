@@ -104,7 +104,7 @@ def test_folders_outside_the_roots_are_searched_but_not_read_until_indexed(curat
     _, report = restore(other, Restore(saved(store, tmp_path), confine=[tmp_path / "roots"]))
     assert "12 files lie outside" in report.warnings[0][1]
     assert ranking(other) == ranking(store)
-    with pytest.raises(NotFoundError):
+    with pytest.raises(NotFoundError, match="without access to its folder"):
         indexed_file(other, "default", 1)
     with zipfile.ZipFile(io.BytesIO(b"".join(backup(other, "default")))) as again:
         assert json.loads(again.read("manifest.json"))["folders"] == [f"{curate.folder}/"]
