@@ -11,6 +11,7 @@ import scipy.signal
 from retrieval.clip import Clip
 from retrieval.dsp.gammatone import centre_frequencies
 from retrieval.dsp.pursuit import FREQUENCIES
+from retrieval.errors import PresetError
 from retrieval.features.thesis.cepstra import modulation_spectrum
 from retrieval.features.thesis.gabor import adapted_frequencies
 from retrieval.features.thesis.spectrogram import repeated
@@ -137,6 +138,12 @@ def test_nbtf_finds_a_weak_tone_in_its_own_band_where_mp_gabor_does_not():
     samples = tone(low * RATE) + 0.01 * tone(high * RATE)
     np.testing.assert_allclose(vector("nbtf", samples).reshape(5, 4)[[0, 4], 2], [low, high], rtol=0.05)
     assert vector("mp-gabor", samples)[2] == pytest.approx(low, rel=0.1)
+
+
+@pytest.mark.parametrize("bands", [0, 41])
+def test_nbtf_refuses_a_number_of_bands_that_its_filters_cannot_make(bands):
+    with pytest.raises(PresetError, match="from 1 to 40 bands"):
+        lookup("features", "nbtf")(Path(), bands=bands)
 
 
 def test_numap_puts_a_tone_in_the_cell_of_its_frequency_and_the_longest_scale():
