@@ -6,6 +6,7 @@ then checked peak by peak, against the number of peaks that would coincide by ch
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,8 @@ COMMON = 300
 """A pair that occurs more often than this in the library says too little to be worth counting."""
 
 CANDIDATES = 32
+SURPRISE = 8.0
+"""In nats: the Poisson log-likelihood ratio at which a match starts to count, and how much more makes it certain."""
 
 
 @dataclass(frozen=True)
@@ -64,22 +67,11 @@ class Fingerprints(Stored):
     def match(self, query: Array) -> Matches:
         """Match the peaks of one query window."""
         rows, shifts = self._candidates(query)
-        grid = np.zeros((int(query[:, 0].max(initial=0)) + 3, LAST_BIN + 2), bool)
-        for step in np.ndindex(3, 3):
-            grid[query[:, 0] + step[0], query[:, 1] + step[1]] = True
         theirs = self.peaks.take(rows)
-        owners = theirs.owners()
-        frames, bins = theirs.values[:, 0] - shifts[owners] + 1, theirs.values[:, 1] + 1
-        inside = (frames >= 0) & (frames < len(grid))
-        owners, frames, bins = owners[inside], frames[inside], bins[inside]
-        # Steady tones coincide in frequency, and clicks in time, more often than peaks scattered at random.
-        chance = np.maximum(grid.mean(axis=0)[bins], grid.mean(axis=1)[frames])
-        found, offered = np.bincount(owners, grid[frames, bins], len(rows)), np.bincount(owners, None, len(rows))
-        expected = np.bincount(owners, chance, len(rows)) + 0.5
-        surprise = found * np.log(np.maximum(found / expected, 1)) - np.maximum(found - expected, 0)
-        share = (found - expected) / np.maximum(np.minimum(offered, len(query)) - expected, 1)
-        certainty = ramp(surprise, 10, 20) * ramp(share, 0.1, 0.25)
-        return Matches(rows, shifts * FINE_HOP / RATE, certainty, np.minimum(found / max(len(query), 1), 1))
+        # The more windows there are, the more surprising the best coincidence among them is.
+        least = max(SURPRISE, math.log(len(self.peaks.bounds)))
+        (exact, _), (near, agreement) = (_verify(query, theirs, shifts, slack=slack, least=least) for slack in (0, 1))
+        return Matches(rows, shifts * FINE_HOP / RATE, np.maximum(exact, near), agreement)
 
     def _candidates(self, query: Array) -> tuple[Array, Array]:
         """Return the windows with most votes, and for each the shift, in frames, that the votes agree on."""
@@ -97,6 +89,24 @@ class Fingerprints(Stored):
         leading = ballots[largest(support, 4 * CANDIDATES)[0]]
         best = leading[np.sort(np.unique(leading // (2 * FRAMES), return_index=True)[1])[:CANDIDATES]]
         return best // (2 * FRAMES), best % (2 * FRAMES) - FRAMES
+
+
+def _verify(query: Array, theirs: Ragged, shifts: Array, *, slack: int, least: float) -> tuple[Array, Array]:
+    """Return each candidate's certainty and agreement, counting the peaks within a frame and ``slack`` bins."""
+    grid = np.zeros((int(query[:, 0].max(initial=0)) + 3, LAST_BIN + 2 * slack), bool)
+    for frame, column in np.ndindex(3, 2 * slack + 1):
+        grid[query[:, 0] + frame, query[:, 1] + column] = True
+    owners = theirs.owners()
+    frames, bins = theirs.values[:, 0] - shifts[owners] + 1, theirs.values[:, 1] + slack
+    inside = (frames >= 0) & (frames < len(grid))
+    owners, frames, bins = owners[inside], frames[inside], bins[inside]
+    # Steady tones coincide in frequency, and clicks in time, more often than peaks scattered at random.
+    chance = np.maximum(grid.mean(axis=0)[bins], grid.mean(axis=1)[frames])
+    found, offered = np.bincount(owners, grid[frames, bins], len(shifts)), np.bincount(owners, None, len(shifts))
+    expected = np.bincount(owners, chance, len(shifts)) + 0.5
+    surprise = found * np.log(np.maximum(found / expected, 1)) - np.maximum(found - expected, 0)
+    share = (found - expected) / np.maximum(np.minimum(offered, len(query)) - expected, 1)
+    return ramp(surprise, least, least + SURPRISE) * ramp(share, 0.1, 0.25), np.minimum(found / max(len(query), 1), 1)
 
 
 def ramp(values: Array, low: float, high: float) -> Array:
