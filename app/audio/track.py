@@ -39,7 +39,7 @@ class Track:
         self.first_stamp: int | None = None
         self._decoder = self._prepared(self.stream.codec_context)
         self._skip_to = -math.inf
-        self._packets = self._demux()
+        self.packets = self._demux()
 
     @property
     def stated_length(self) -> Seconds | None:
@@ -70,11 +70,11 @@ class Track:
             self._decoder.flush_buffers()
         else:
             self.container.seek(stamp, stream=self.stream)
-            self._packets = self._demux()
+            self.packets = self._demux()
 
     def frames(self) -> Iterator[av.AudioFrame]:
         try:
-            for packet in self._packets:
+            for packet in self.packets:
                 try:
                     frames = self._decoder.decode(packet)
                 except av.FFmpegError:

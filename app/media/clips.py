@@ -9,7 +9,6 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from app.audio.decode import open_reader
 from app.errors import TooLargeError
 from app.media.excerpt import conformed, excerpt, nothing_in_range
 from app.workers.child import heartbeat
@@ -28,8 +27,8 @@ def write_playable(source: Path, target: Path, start: Seconds, end: Seconds, max
     """16 bits at 48 kHz. Stereo stays stereo, and more channels are mixed to one."""
     lead = max(0, math.floor(start - _MARGIN))  # A whole second is a sample boundary at every rate.
     first, last = (round((time - lead) * PLAYBACK_RATE) for time in (start, end))
-    with open_reader(source) as reader, target.open("wb") as file:
-        stretches = excerpt(reader, lead, end + _MARGIN)
+    with target.open("wb") as file:
+        stretches = excerpt(source, lead, end + _MARGIN, asked=start)
         head = next(stretches)
         channels, done = 2 if len(head.samples) == 2 else 1, 0
         file.write(_header(PLAYBACK_RATE, channels, 2, 0))
@@ -45,8 +44,8 @@ def write_playable(source: Path, target: Path, start: Seconds, end: Seconds, max
 
 def write_cut(source: Path, target: Path, start: Seconds, end: Seconds, max_bytes: int = WAV_BYTES) -> None:
     """The original's channels and rate, in the first of 16 bits, 24 bits and float that holds every sample exactly."""
-    with open_reader(source) as reader, TemporaryFile(dir=target.parent) as spool:
-        stretches = excerpt(reader, start, end)
+    with TemporaryFile(dir=target.parent) as spool:
+        stretches = excerpt(source, start, end)
         head = next(stretches)
         channels, width, count = len(head.samples), 2, 0
         for block in conformed(chain([head], stretches), rate=head.rate, channels=channels):

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import soxr
 
-from app.audio.reader import Reader, Stretch
+from app.audio.reader import Stretch
 from app.errors import AudioError
+from app.media.landmarks import stretches_near
 from app.workers.child import heartbeat
 from retrieval.types import Array, Hertz, Seconds
 
 
-def excerpt(reader: Reader, start: Seconds, end: Seconds) -> Iterator[Stretch]:
-    """The samples from ``start`` to ``end``, or to the end of the sound. Values that are not numbers become zero."""
+def excerpt(source: Path, start: Seconds, end: Seconds, *, asked: Seconds | None = None) -> Iterator[Stretch]:
+    """The samples from ``start`` to ``end``, or to the end of the sound. Values that are not numbers become zero.
+
+    ``asked`` is the start that a refusal names, if the user asked for a later one.
+    """
     reached, found = 0.0, False
-    for stretch in reader.stretches(start):
+    for stretch in stretches_near(source, start):
         heartbeat()
         reached, origin = stretch.end, round(stretch.start * stretch.rate)
         first, last = (max(0, round(min(time, reached) * stretch.rate) - origin) for time in (start, end))
@@ -26,7 +31,7 @@ def excerpt(reader: Reader, start: Seconds, end: Seconds) -> Iterator[Stretch]:
         if reached >= end:
             break
     if not found:
-        raise nothing_in_range(start, reached)
+        raise nothing_in_range(asked or start, reached)
 
 
 def nothing_in_range(start: Seconds, reached: Seconds) -> AudioError:

@@ -12,7 +12,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.audio.decode import open_reader
 from app.audio.mono import Mixer
-from app.audio.reader import Reader
 from app.media.excerpt import conformed, excerpt
 from app.workers.child import heartbeat
 from retrieval.types import Array, Hertz, Seconds
@@ -46,28 +45,25 @@ class Picture(NamedTuple):
 
 def draw(source: Path, start: Seconds, end: Seconds, width: int, height: int, duration: Seconds | None) -> Picture:
     """Pass the file's ``duration`` if it is known, which saves looking for its end."""
-    with open_reader(source) as reader:
-        mixer = Mixer()
-        mono = (part._replace(samples=mixer.mix(part.samples)[None]) for part in excerpt(reader, start, end))
-        head = next(mono)
-        rate = min(head.rate, _HIGHEST_RATE)
-        samples = np.concatenate(list(conformed(chain([head], mono), rate=rate, channels=1)))[:, 0]
-        reached = start + len(samples) / rate
-        if duration is None:
-            duration = reached if reached < end - 1 / head.rate else _length(reader, reached)
+    mixer = Mixer()
+    mono = (part._replace(samples=mixer.mix(part.samples)[None]) for part in excerpt(source, start, end))
+    head = next(mono)
+    rate = min(head.rate, _HIGHEST_RATE)
+    samples = np.concatenate(list(conformed(chain([head], mono), rate=rate, channels=1)))[:, 0]
+    reached = start + len(samples) / rate
+    if duration is None:
+        duration = reached if reached < end - 1 / head.rate else _length(source, reached)
     return Picture(_png(_shades(_amplitudes(samples, rate, width, height))), reached, rate / 2, duration)
 
 
-def _length(reader: Reader, at_least: Seconds) -> Seconds:
+def _length(source: Path, at_least: Seconds) -> Seconds:
     """A header's claim says only where to start looking."""
-    for place in (max(at_least, reader.claimed or 0), at_least):
-        length = 0.0
-        for stretch in reader.stretches(max(0, place - 1)):
+    with open_reader(source) as reader:
+        length = at_least
+        for stretch in reader.stretches(max(0, max(at_least, reader.claimed or 0) - 1)):
             heartbeat()
-            length = stretch.end
-        if length:
-            return length
-    return at_least
+            length = max(length, stretch.end)
+    return length
 
 
 def _amplitudes(samples: Array, rate: Hertz, width: int, height: int) -> Array:

@@ -27,7 +27,7 @@ function askForNewLibrary() {
     action: "Continue",
     submit() {
       const name = input.value.trim().normalize();
-      if (!/^[\p{L}\p{N}][\p{L}\p{N} ._-]*$/u.test(name))
+      if (!/^[\p{L}\p{N}_][\p{L}\p{N} ._-]*$/u.test(name))
         throw new Error("Use letters, digits, spaces, dots, hyphens and underscores.");
       location.assign(libraryAddress(name, "files"));
     },

@@ -10,14 +10,14 @@ const DIGITS = 9;
 const SETTLE_MS = 200;
 const SAMPLE_SECONDS = 30;
 
-/** Too many labels for the digits: those of the sounds most like this one, then the latest used. */
+/** Too many labels for the digits: those of the sounds most like this one, the latest used, then any. */
 async function likelyLabels(sound) {
   const part = sound.duration > SAMPLE_SECONDS && { start: sound.start ?? 0, end: (sound.start ?? 0) + SAMPLE_SECONDS };
   const asking = call(library.path(`sounds/${sound.id}/similar`), { parameters: { limit: 40, ...part } });
   const { query, results } = await asking.catch(() => ({ query: { labels: [] }, results: [] }));
   const likely = [sound.suggestion, ...query.labels.slice(0, 4).map(({ label }) => label), ...recentLabels.slice(0, 3)];
   const known = new Set(library.detail.labels.map(({ label }) => label));
-  const all = new Set([...likely, ...results.map(({ label }) => label)]);
+  const all = new Set([...likely, ...results.map(({ label }) => label), ...known]);
   return [...all].filter((label) => known.has(label)).slice(0, DIGITS);
 }
 

@@ -76,6 +76,6 @@ export function labelsView() {
   return {
     element: h(".view", null, header, statistics(), tools, body),
     show: draw,
-    keys: { "/": () => find.focus() },
+    keys: { "/": () => find.select() },
   };
 }

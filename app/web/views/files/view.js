@@ -11,7 +11,7 @@ import { jobPanel } from "./job.js";
 import { problemsPanel } from "./problems.js";
 
 // In a dropped folder these are as likely to be notes, so only loose ones are taken for label files.
-const LOOSE_LABEL_FILE = /^[^/]*\.(csv|tsv|txt|json|jsonl)$/i;
+const LOOSE_LABEL_FILE = /^[^/]*\.(csv|tsv|txt|json)$/i;
 
 export function filesView() {
   const problems = problemsPanel();

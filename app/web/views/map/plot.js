@@ -5,6 +5,7 @@ import { clamp } from "../../core/format.js";
 import { labelColour } from "../../core/library.js";
 import { dotPainter, pixelOf, withAlpha } from "./dots.js";
 import { listenForGestures } from "./gestures.js";
+import { anchors, writeNames } from "./names.js";
 
 const MARGIN = 24;
 const REACH = 14;
@@ -24,6 +25,7 @@ export function plot(onPick) {
   const camera = { x: 0.5, y: 0.5, zoom: 1 };
   let map = { ids: [], x: [], y: [], labels: [], label: [], given: [] };
   let pixels = [];
+  let named = [];
   let [width, height, image, frame] = [0, 0, null, 0];
   let selected = -1;
   let only;
@@ -70,6 +72,9 @@ export function plot(onPick) {
       );
     });
     context.putImageData(image, 0, 0);
+    context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    const names = named.filter(({ index }) => isLit(index)).map(({ label, index }) => [label, ...placeOf(index)]);
+    writeNames(context, names, width);
     pin(ring, selected);
   }
 
@@ -134,6 +139,8 @@ export function plot(onPick) {
   }
 
   listenForGestures(canvas, { pan, zoom, hover, pick: (place) => pick(under(place)) });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+  new MutationObserver(redraw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
   new ResizeObserver(([{ contentRect }]) => {
     ({ width, height } = contentRect);
     const ratio = Math.min(2, devicePixelRatio);
@@ -150,6 +157,7 @@ export function plot(onPick) {
     set(answer) {
       selected = answer.ids.indexOf(map.ids[selected]);
       map = answer;
+      named = anchors(map);
       pixels = [
         withAlpha(pixelOf(labelColour(null)), map.labels.length ? 0.5 : 0.9),
         ...map.labels.map((label) => pixelOf(labelColour(label))),

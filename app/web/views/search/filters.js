@@ -21,7 +21,7 @@ export function filters(onChange) {
     folder: h("input", { placeholder: "Such as field/2024" }),
     min_duration: seconds(),
     max_duration: seconds(),
-    hits: h("select", null, option("", "The best in each sound"), option("all", "Every one")),
+    hits: h("select", null, option("", "Best per sound"), option("all", "Every one")),
   };
   const adder = h("select", { onchange: () => labels.add(adder.value) });
   const chosen = h(".chosen");

@@ -1,7 +1,7 @@
 // What a search finds or, with nothing to search for, the library's own sounds to start from.
 
 import { call } from "../../core/api.js";
-import { button, fill, h, iconButton, option } from "../../core/dom.js";
+import { button, fill, h, iconButton, openDialog } from "../../core/dom.js";
 import { save } from "../../core/downloads.js";
 import { counted, percent } from "../../core/format.js";
 import { library } from "../../core/library.js";
@@ -34,13 +34,7 @@ export function results(examples, filters, options) {
   const title = h("h2");
   const summary = h("p.summary");
   const again = button("Labels changed: rank again", () => run(), { kind: "link", hidden: true });
-  const formats = Object.entries(FORMATS).map(([format, [name]]) => option(format, name));
-  const exporter = h(
-    "select",
-    { "aria-label": "Export these results", onchange: exportResults },
-    option("", "Export…"),
-    formats,
-  );
+  const exporter = button("Export…", askForFormat, { glyph: "download" });
   const more = button("Show more", () => run(limit + 2 * PAGE), { kind: "more" });
   const found = h("", null, h(".heading", null, title, summary, again, exporter), list.element, more);
   const element = h("section.results");
@@ -99,8 +93,15 @@ export function results(examples, filters, options) {
     const guess =
       likely.length > 0 &&
       `sounds like ${likely.map(({ label, probability }) => `${label} ${percent(probability)}`).join(", ")}`;
-    fill(title, query ? counted(sounds.length, "result") : "Or start from a library sound");
-    const size = `${counted(library.detail.sounds, "sound")}${filters.active() ? ", filtered" : ""}`;
+    fill(
+      title,
+      query
+        ? counted(sounds.length, "result")
+        : filters.active()
+          ? "Sounds that pass the filters"
+          : "Or start from a library sound",
+    );
+    const size = filters.active() ? "" : counted(library.detail.sounds, "sound");
     fill(summary, query ? [CATEGORIES[query.category], guess].filter(Boolean).join(" · ") : size);
     exporter.hidden = !query;
     again.hidden = true;
@@ -108,10 +109,14 @@ export function results(examples, filters, options) {
     if (!found.parentNode) fill(element, found);
   }
 
-  function exportResults() {
-    const format = exporter.value;
-    exporter.value = "";
-    save(ask(examples, { ...options(), limit, format }), `results.${FORMATS[format][1]}`);
+  function askForFormat() {
+    const choices = Object.entries(FORMATS).map(([format, [name, extension]]) =>
+      button(name, () => {
+        dialog.close();
+        save(ask(examples, { ...options(), limit, format }), `results.${extension}`);
+      }),
+    );
+    const dialog = openDialog(`Export ${counted(list.sounds().length, "result")}`, choices);
   }
 
   /** Labels are brought up to date, but rows do not move under the user's hands until that is asked for. */

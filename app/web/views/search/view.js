@@ -123,7 +123,7 @@ export function searchView() {
       "+": judge("like"),
       "=": judge("like"),
       "-": judge("unlike"),
-      "/": () => words.focus(),
+      "/": () => words.select(),
       p: examples.play,
     },
     show(link) {
