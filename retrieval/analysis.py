@@ -22,8 +22,8 @@ from retrieval.table import SEGMENTATION
 from retrieval.types import Array, Hertz, Seconds, Window
 from retrieval.windows import cut
 
-SILENCE = 1e-5
-"""A window whose peak is below this, -100 dBFS, is left out."""
+SILENCE = 1e-7
+"""A window whose peak is below this, less than one step of 24-bit audio, is left out."""
 
 LEVEL_EDGES = np.array([2, 10, 20, 40, 64, 96, 128, 176, 240, 320, 416])
 

@@ -89,4 +89,4 @@ def load(kind: str, name: str, place: str) -> Any:
         library = PAPERS_EXTRA.get((error.name or "").partition(".")[0])
         if library is None:
             raise
-        raise PresetError(f"{name} needs {library}: pip install 'soundalike[papers]'") from error
+        raise PresetError(f"{name} needs {library}: pip install '.[papers]' in Soundalike's checkout") from error

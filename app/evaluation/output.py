@@ -61,7 +61,7 @@ def as_json(summaries: Sequence[Summary], warnings: Iterable[tuple[str, str]]) -
 def check_plot(path: Path) -> None:
     """Refuse now, not after the evaluation, a plot that could not be drawn."""
     if find_spec("matplotlib") is None:
-        raise InvalidInputError("--plot needs matplotlib: pip install 'soundalike[plot]'")
+        raise InvalidInputError("--plot needs matplotlib: pip install '.[plot]' in Soundalike's checkout")
     if path.suffix.lower() not in _PLOT_SUFFIXES:
         raise InvalidInputError(f"the name of the plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
     if not path.parent.is_dir():

@@ -40,6 +40,10 @@ def test_silence_is_left_out_of_a_long_sound():
     assert analyse(silence(3)) == []
 
 
+def test_a_very_quiet_recording_is_not_silence():
+    assert [window.category for window in analyse(1e-6 * tone(900))] == ["frequency-localised"]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "signal",

@@ -79,5 +79,5 @@ def test_every_system_tells_whistles_from_pulsing_noise(name):
 def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pywt", None)
     monkeypatch.delitem(sys.modules, "retrieval.features.thesis.wavelet_packet", raising=False)
-    with pytest.raises(PresetError, match=r"^wavelet-packet needs PyWavelets: pip install 'soundalike\[papers\]'$"):
+    with pytest.raises(PresetError, match=r"^wavelet-packet needs PyWavelets: pip install '\.\[papers\]' in "):
         Extract("wavelet-packet").prepare(Path())
