@@ -107,7 +107,8 @@ class _Receiver:
         self._count += 1
         if self._count > self._most:
             raise TooLargeError(f"the request holds more than {self._most} file{'s' * (self._most > 1)}")
-        upload = Upload(options[b"filename"].decode(errors="replace"), self._folder / str(self._count))
+        name = options[b"filename"].replace(b"%22", b'"')  # Browsers and curl send a quotation mark so.
+        upload = Upload(name.decode(errors="replace"), self._folder / str(self._count))
         self.files[field].append(upload)
         self._file = upload.path.open("wb")
 

@@ -30,6 +30,7 @@ export function labelDock() {
   let timer;
 
   function offer(labels) {
+    digits.hidden = !library.detail.labels.length;
     if (JSON.stringify(labels) === JSON.stringify(choices)) return;
     choices = labels;
     const choice = (label, index) =>

@@ -57,9 +57,9 @@ export function reviewView() {
   const load = loader(body, "the review queue", fetchQueue, render);
   const answered = new Map();
   const advice =
-    "Each answer here teaches the library more than a label chosen at random. Press Space to listen, then one key to answer.";
+    "The sounds whose labels would teach most, and those whose labels look wrong. Listen, then answer in the bar below.";
   const element = h(
-    ".view",
+    ".view.review",
     null,
     h("header", null, h("h1", null, "Review"), h("p", null, advice)),
     statistics(),

@@ -11,6 +11,7 @@ export function statistics() {
 
   function draw() {
     const { sounds, labelled, labels, accuracy, tested, up_to_date } = library.detail;
+    element.hidden = !sounds;
     const predicted = labels.reduce((sum, label) => sum + label.predicted, 0);
     const known = typeof accuracy === "number";
     fill(
@@ -22,7 +23,7 @@ export function statistics() {
         known ? percent(accuracy) : "–",
         known ? `tested on ${counted(tested, "label")}` : "needs more labels",
       ),
-      figure("Model", !sounds ? "–" : up_to_date ? "Up to date" : "Refitting…", counted(labels.length, "label")),
+      figure("Model", up_to_date ? "Up to date" : "Refitting…", counted(labels.length, "label")),
     );
   }
   library.on("change", draw);

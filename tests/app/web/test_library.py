@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.app.product import TOKEN, clip, clips, eventually, first_labels, table, zipped
 from tests.app.web.actions import choose, downloaded, heard, row
 
-NAME = "<img src=x onerror=alert(1)>.wav"
+NAME = '<img src="x" onerror=alert(1)>.wav'
 LABEL = "<b>bold</b> & <script>alert(2)</script>"
 VIEWS = {
     "Search": ".sound",

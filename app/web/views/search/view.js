@@ -23,7 +23,7 @@ export function searchView() {
   const words = h("input", {
     type: "search",
     "aria-label": "Keywords",
-    placeholder: "Words in names, labels or tags",
+    placeholder: "Name, label or tag",
     oninput() {
       clearTimeout(typing);
       typing = setTimeout(changed, TYPING_MS);
