@@ -22,7 +22,7 @@ AudioBufferSourceNode.prototype.start = function (when) {
 """
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no chromium on PATH")
@@ -31,7 +31,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(browser, tmp_path_factory):
     """Its default library has three kinds of sound, and a recording in which a tone follows 12 s of hiss."""
     with serving(tmp_path_factory.mktemp("site")) as server:
