@@ -17,15 +17,13 @@ from app.cli.serve import serve
 from app.failures import EXPECTED, explained
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, index, search, libraries.libraries, libraries.report, libraries.prune, libraries.delete):
+for command in (
+    *(serve, index, search, classify, cut),
+    *(overview.review, labels.label, labels.labels, labels.rename, labels.undo, labels.export),
+    *(libraries.libraries, libraries.report, overview.duplicates, libraries.prune, libraries.delete),
+    *(backup.backup, backup.restore, libraries.token),
+):
     cli.command()(command)
-cli.command()(classify)
-cli.command()(cut)
-cli.command()(overview.review)
-cli.command()(overview.duplicates)
-for command in (labels.label, labels.labels, labels.rename, labels.undo, labels.export, backup.backup, backup.restore):
-    cli.command()(command)
-cli.command()(libraries.token)
 cli.add_typer(evaluate, name="evaluate")
 
 

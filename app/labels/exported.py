@@ -42,7 +42,9 @@ class ExportedSound(BaseModel):
     path: str = Field(examples=["doors/slam 03.wav"])
     content_sha256: str = ""
     labels: list[ExportedLabel] = Field(description="The given labels.")
-    prediction: ExportedPrediction | None = Field(None, description="Only without given labels. Never imported.")
+    prediction: ExportedPrediction | None = Field(
+        default=None, description="Only without given labels. Never imported."
+    )
 
 
 class LabelExport(BaseModel):

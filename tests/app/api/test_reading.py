@@ -96,6 +96,7 @@ def test_pages_cover_the_library_once(server):
 def test_a_library_and_its_report(server):
     library = server.get("/v1/libraries/default").json()
     labels = library.pop("labels")
+    assert (library.pop("accuracy"), library.pop("tested")) == (1, 6)
     assert library == {
         "name": "default",
         "preset": "offline",
