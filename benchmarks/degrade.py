@@ -1,4 +1,4 @@
-"""What happens to a sound between a library and a query. Each function maps a mono signal and its rate to another."""
+"""What happens to a sound between a library and a query. Signals are mono."""
 
 import io
 from typing import NamedTuple, cast
@@ -77,6 +77,12 @@ def pink_noise(count: int, rate: Hertz, seed: int = 0) -> Array:
 def with_pink_noise(signal: Array, rate: Hertz, *, snr: float = 10, seed: int = 0) -> Array:
     """Add noise ``snr`` dB below the mean power of the whole signal."""
     return np.asarray(signal + pink_noise(len(signal), rate, seed) * rms(signal) * 10 ** (-snr / 20), np.float32)
+
+
+def overlapped(signal: Array, other: Array) -> Array:
+    """Add ``other``, repeated or cut to the signal's length, at the same mean power."""
+    fitted = np.resize(other, len(signal))
+    return np.asarray(signal + fitted * rms(signal) / (rms(fitted) or 1), np.float32)
 
 
 def rms(signal: Array) -> float:

@@ -21,22 +21,26 @@ from retrieval.types import Array
 
 #: The rate at which clips are degraded: that of the analysis, so that all the added noise is heard.
 RATE = 16000
-QUERIES: dict[str, Callable[[Array], bytes]] = {
-    "MP3 at 44.1 kHz, 12 dB quieter": lambda signal: degrade.as_quiet_mp3(signal, RATE),
-    "The loudest second": lambda signal: degrade.as_wav(degrade.loudest_second(signal, RATE), RATE),
-    "Band-pass, 300-3,400 Hz": lambda signal: degrade.as_wav(degrade.telephone_band(signal, RATE), RATE),
-    "Pink noise at 10 dB SNR": lambda signal: degrade.as_wav(
+#: Each makes a query from a clip's signal and that of another clip.
+QUERIES: dict[str, Callable[[Array, Array], bytes]] = {
+    "MP3 at 44.1 kHz, 12 dB quieter": lambda signal, _: degrade.as_quiet_mp3(signal, RATE),
+    "The loudest second": lambda signal, _: degrade.as_wav(degrade.loudest_second(signal, RATE), RATE),
+    "Band-pass, 300-3,400 Hz": lambda signal, _: degrade.as_wav(degrade.telephone_band(signal, RATE), RATE),
+    "Pink noise at 10 dB SNR": lambda signal, _: degrade.as_wav(
         degrade.with_pink_noise(signal, RATE, seed=zlib.crc32(signal.tobytes())), RATE
+    ),
+    "Overlapped by another clip, as loud": lambda signal, other: degrade.as_wav(
+        degrade.overlapped(signal, other), RATE
     ),
 }
 
 
-def own_ranks(client: Client, folder: Path, digests: Mapping[str, bytes], name: str) -> list[float]:
+def own_ranks(client: Client, folder: Path, digests: Mapping[str, bytes], name: str, other: str) -> list[float]:
     """The clip's rank for each of ``QUERIES``, or infinity if it is not in the first five."""
-    signal, ranks = load(folder / name, RATE), []
+    signal, intruder, ranks = load(folder / name, RATE), load(folder / other, RATE), []
     for make in QUERIES.values():
         try:
-            results = client.search(LIBRARY, make(signal), limit=5).results
+            results = client.search(LIBRARY, make(signal, intruder), limit=5).results
         except ServiceError as error:
             if error.status != HTTPStatus.UNPROCESSABLE_ENTITY:
                 raise
@@ -58,7 +62,7 @@ def main() -> None:
             names = sorted(sound.path for sound in client.sounds(LIBRARY))
             digests = {name: hashlib.sha256((options.folder / name).read_bytes()).digest() for name in names}
             clips = sample(names, options.queries, options.seed)
-            ranks = list(pool.map(partial(own_ranks, client, options.folder, digests), clips))
+            ranks = list(pool.map(partial(own_ranks, client, options.folder, digests), clips, clips[1:] + clips[:1]))
     rows = [
         [query, *(f"{sum(rank <= cut for rank in column) / len(column):.1%}" for cut in (1, 5))]
         for query, column in zip(QUERIES, zip(*ranks, strict=True), strict=True)
