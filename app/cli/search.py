@@ -53,6 +53,10 @@ def search(
     clips = clips or []
     if batch and (not clips or text is not None or form not in (None, "csv")):
         raise typer.BadParameter("--batch takes clips or folders, and prints a table, --json or --format csv")
+    if (clips and text is not None) or not (clips or like or keywords is not None or text is not None):
+        raise typer.BadParameter('give either a CLIP or --text "a description"; or else --like or --keywords')
+    if (start, end) != (None, None) and not (clips or (like and text is None)):
+        raise typer.BadParameter("--start and --end choose a part of a CLIP or of the first --like")
     if form and as_json:
         raise typer.BadParameter("give either --json or --format")
     for clip in clips:
