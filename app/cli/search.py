@@ -56,7 +56,7 @@ def search(
     if (clips and text is not None) or not (clips or like or keywords is not None or text is not None):
         raise typer.BadParameter('give either a CLIP or --text "a description"; or else --like or --keywords')
     if (start, end) != (None, None) and not (clips or (like and text is None)):
-        raise typer.BadParameter("--start and --end choose a part of a CLIP or of the first --like")
+        raise typer.BadParameter("--start and --end choose a part of a CLIP or of the first --like, never of --text")
     if form and as_json:
         raise typer.BadParameter("give either --json or --format")
     for clip in clips:
