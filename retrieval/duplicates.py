@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from retrieval.fingerprint import FRAMES
 from retrieval.linalg import batches, largest
 from retrieval.model import LibraryModel
 from retrieval.types import Array
@@ -54,8 +55,10 @@ def _candidates(model: LibraryModel) -> dict[int, set[int]]:
 def _copies(model: LibraryModel, sound: int, others: set[int]) -> set[int]:
     """Keep the ``others`` that have the peaks of the sound's first, middle and last windows at the same times."""
     first, last = model.bounds[sound], model.bounds[sound + 1] - 1
-    for row in {first, (first + last) // 2, last}:
-        matches = model.fingerprints.match(model.fingerprints.peaks[row])
+    peaks = model.fingerprints.peaks
+    others = {other for other in others if _may_agree(peaks[first], peaks[model.bounds[other]])}
+    for row in {first, (first + last) // 2, last} if others else ():
+        matches = model.fingerprints.match(peaks[row])
         owners = model.sound[matches.rows]
         shift = _elapsed(model, matches.rows) + matches.offsets - _elapsed(model, np.array([row]))
         # A short sound has too few peaks to be sure by them alone.
@@ -66,6 +69,13 @@ def _copies(model: LibraryModel, sound: int, others: set[int]) -> set[int]:
         if not others:
             break
     return others
+
+
+def _may_agree(ours: Array, theirs: Array) -> bool:
+    """Rule out most pairs directly, far sooner than the index can: no shift in time lines enough of their peaks up."""
+    left, right = np.nonzero(np.abs(ours[:, 1, None] - theirs[:, 1]) <= 1)
+    shifts = np.bincount(ours[left, 0] - theirs[right, 0] + FRAMES, minlength=3)
+    return bool((shifts[:-2] + shifts[1:-1] + shifts[2:]).max() >= AGREEMENT * len(ours))
 
 
 def _elapsed(model: LibraryModel, rows: Array) -> Array:
