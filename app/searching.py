@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from app.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from app.indexing.fitting import model_path, needs_fit
 from app.paths import content_hash, stamp_of
@@ -24,7 +26,7 @@ from retrieval.errors import RetrievalError
 from retrieval.model import LibraryModel
 from retrieval.preset import Preset
 from retrieval.search import search, search_text
-from retrieval.steering import Steering
+from retrieval.steering import Keywords, Steering
 from retrieval.types import Category, Hit, Ranking, Seconds, Window
 
 MOST_EXAMPLES = 100
@@ -159,11 +161,15 @@ class Searcher:
             [self._windows(name, loaded, id_, Options()) for id_ in dict.fromkeys(ids)]
             for ids in (options.like, options.unlike)
         )
+        fits = None if options.keywords is None else sorted(self.roster(name).matching(options.keywords).items())
+        passing = None if options.filter == Filter() else self.roster(name).passing(options.filter)
         return Steering(
             more=[*(self._analyse(loaded, path, Options()) for path in files), *like],
             less=unlike,
-            keywords=None if options.keywords is None else self.roster(name).matching(options.keywords),
-            allowed=None if options.filter == Filter() else self.roster(name).passing(options.filter),
+            keywords=None
+            if fits is None
+            else Keywords(np.array([id_ for id_, _ in fits], np.int64), np.array([fit for _, fit in fits])),
+            allowed=None if passing is None else np.array(sorted(passing), np.int64),
         )
 
     def _windows(self, name: str, loaded: Loaded, sound_id: int, options: Options) -> list[Window]:

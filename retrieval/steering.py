@@ -1,8 +1,8 @@
 """What a search may be told besides its first example: more examples, counter-examples, keywords and a filter."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,17 +16,23 @@ Parts: TypeAlias = dict[str, Array]
 KEYWORDS_SAY = 0.5
 
 
+class Keywords(NamedTuple):
+    """The int64 keys of the sounds that some word fits, in rising order, and how well the words fit each, 0 to 1."""
+
+    keys: Array
+    fits: Array
+
+
 @dataclass(frozen=True)
 class Steering:
     more: Sequence[Sequence[Window]] = ()
     less: Sequence[Sequence[Window]] = ()
-    keywords: Mapping[int, float] | None = None
-    """How well the words fit each sound that they fit at all, by key, from 0 to 1."""
-    allowed: Collection[int] | None = None
-    """The keys of the only sounds that may be returned."""
+    keywords: Keywords | None = None
+    allowed: Array | None = None
+    """The int64 keys of the only sounds that may be returned, in rising order."""
 
     def allowed_windows(self, model: LibraryModel) -> Array | None:
-        return None if self.allowed is None else np.isin(model.keys, list(self.allowed))[model.sound]
+        return None if self.allowed is None else np.isin(model.keys, self.allowed)[model.sound]
 
 
 def total(parts: Parts) -> Array:
@@ -56,8 +62,11 @@ def repel(parts: Parts, counterexamples: Sequence[Parts]) -> Parts:
     return {name: part * odds for name, part in parts.items()}
 
 
-def with_keywords(parts: Parts, model: LibraryModel, keywords: Mapping[int, float] | None) -> Parts:
+def with_keywords(parts: Parts, model: LibraryModel, keywords: Keywords | None) -> Parts:
     if keywords is None:
         return parts
-    fit = np.array([keywords.get(key, 0) for key in model.keys.tolist()], np.float32)[model.sound]
+    fitted = np.isin(model.keys, keywords.keys)
+    fit = np.zeros(len(model.keys), np.float32)
+    fit[fitted] = keywords.fits[np.searchsorted(keywords.keys, model.keys[fitted])]
+    fit = fit[model.sound]
     return {name: (1 - KEYWORDS_SAY) * part for name, part in parts.items()} | {"keywords": KEYWORDS_SAY * fit}

@@ -6,7 +6,7 @@ from retrieval.errors import RetrievalError
 from retrieval.fit import fit
 from retrieval.model import LibraryModel
 from retrieval.search import search
-from retrieval.steering import Steering
+from retrieval.steering import Keywords, Steering
 from retrieval.types import Label, Sound
 from tests.retrieval.signals import (
     KINDS,
@@ -150,16 +150,16 @@ def test_a_counterexample_takes_its_kind_away(model):
 
 @pytest.mark.parametrize("every_hit", [False, True])
 def test_a_filter_is_applied_before_the_limit(model, every_hit):
-    allowed = {key("hum", number) for number in range(4)}
+    allowed = np.array([key("hum", number) for number in range(4)])
     for limit, count in [(3, 3), (50, 4)]:
         hits = search(
             model, analysed("siren", 50), limit=limit, every_hit=every_hit, steering=Steering(allowed=allowed)
         ).hits
-        assert len({hit.key for hit in hits} & allowed) == len(hits) == count
-    assert steered(model, "siren", 5, allowed=set()) == []
+        assert len({hit.key for hit in hits} & set(allowed)) == len(hits) == count
+    assert steered(model, "siren", 5, allowed=allowed[:0]) == []
 
 
 def test_keywords_choose_among_like_sounds(model):
     last = steered(model, "siren", 12)[-1].key
-    hits = steered(model, "siren", 2, keywords={last: 1.0, key("hum", 0): 1.0})
+    hits = steered(model, "siren", 2, keywords=Keywords(np.sort([last, key("hum", 0)]), np.ones(2)))
     assert [hit.key for hit in hits] == [last, key("hum", 0)]
