@@ -85,7 +85,21 @@ class StorageError(SoundalikeError):
     code = "storage"
 
 
+class UnavailableError(StorageError):
+    """The database cannot be reached, or went away during the work."""
+
+    status = BusyError.status
+    code = BusyError.code
+
+
 class WorkerError(SoundalikeError):
     """A worker process died or stalled."""
 
     code = "worker_failed"
+
+
+class ClusterError(SoundalikeError):
+    """The Dask cluster cannot do the work, through no fault of any file."""
+
+    status = 502
+    code = "cluster_failed"

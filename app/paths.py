@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,11 +26,12 @@ def as_prefix(folder: str | Path) -> str:
     return f"{folder}".rstrip("/") + "/"
 
 
-def content_hash(path: str | Path) -> str:
+def content_hash(path: str | Path, progress: Callable[[], None] = lambda: None) -> str:
     with Path(path).open("rb", buffering=0) as file:
         digest = hashlib.sha256()
         while block := file.read(1 << 20):
             digest.update(block)
+            progress()
     return digest.hexdigest()
 
 

@@ -48,6 +48,8 @@ class Settings(BaseSettings):
     workers: PositiveInt = Field(default_factory=_cores)
     query_workers: PositiveInt = Field(default_factory=lambda: min(_cores(), 4))
     stall_seconds: PositiveFloat = 60
+    scheduler: str | None = None
+    scheduler_wait_seconds: PositiveFloat = 30
 
     max_query_bytes: PositiveInt = 512 * MIB
     max_query_seconds: PositiveFloat = 2 * 3600

@@ -21,6 +21,9 @@ def index(
     preset: options.Preset = None,
     encoders: options.Encoders = None,
     library: options.Library = "default",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Analyse on this Dask cluster, which must share the folder.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Add a folder to a library, or bring it up to date."""
@@ -28,6 +31,8 @@ def index(
     from app.indexing.labelling import FOLDER_NAMES, label_file
     from app.indexing.report import NoAudioError
     from app.labels.read import Columns
+    from app.settings import load_settings
+    from app.store.database import Store
 
     if columns and not labels:
         raise InvalidInputError("--columns describes a label file; name one with --labels")
@@ -39,8 +44,11 @@ def index(
         preset=options.preset_source(preset),
         encoders=encoders or (),
     )
+    settings = load_settings()
+    if scheduler is not None:
+        settings = settings.model_copy(update={"scheduler": scheduler})
     try:
-        with options.open_store() as store, progress_display() as progress:
+        with Store(settings) as store, progress_display() as progress:
             report = indexer.index(store, order, progress)
     except NoAudioError as error:
         if error.report.skipped or error.report.missing:

@@ -99,6 +99,7 @@ def _move_to_demo_store() -> None:
     os.environ[f"{PREFIX}READ_TOKEN"] = token(settings, "read")
     os.environ[f"{PREFIX}DATA_DIR"] = str(settings.data_dir / "demo")
     os.environ.pop(f"{PREFIX}DATABASE_URL", None)
+    os.environ.pop(f"{PREFIX}SCHEDULER", None)
 
 
 def _bind(host: str, port: int) -> socket.socket:

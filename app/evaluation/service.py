@@ -33,13 +33,13 @@ class Service:
 def temporary_service(*, environment: Mapping[str, str] | None = None) -> Iterator[Service]:
     """Run ``soundalike serve`` on a free loopback port with an empty store, and remove both afterwards.
 
-    The user's store and token are never touched. Other settings are inherited, and ``environment`` adds to them.
+    The user's store, token and cluster are never touched. Other settings are inherited, and ``environment`` adds to them.
     """
     with TemporaryDirectory(prefix="soundalike-service-", ignore_cleanup_errors=True) as scratch:
         data_dir, log_path = Path(scratch, "data"), Path(scratch, "service.log")
         token, port = secrets.token_urlsafe(32), _free_port()
         own = {"SOUNDALIKE_DATA_DIR": str(data_dir), "SOUNDALIKE_ADMIN_TOKEN": token, **(environment or {})}
-        shadowed = {"SOUNDALIKE_DATABASE_URL", *own}
+        shadowed = {"SOUNDALIKE_DATABASE_URL", "SOUNDALIKE_SCHEDULER", *own}
         inherited = {name: value for name, value in os.environ.items() if name.upper() not in shadowed}
         with log_path.open("wb") as log:
             process = subprocess.Popen(

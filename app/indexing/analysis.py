@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from app.errors import AudioError, SoundalikeError, TooLargeError, WorkerError
+from app.errors import AudioError, ClusterError, SoundalikeError, TooLargeError, WorkerError
 from app.indexing.report import Progress
 from app.indexing.scan import unreadable
 from app.paths import base_name, content_hash, shown, stamp_of
@@ -81,7 +81,7 @@ class Examiner:
                         self._dispatch(file)
                     self._collect(until_idle=False)
                 self._collect(until_idle=True)
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, ClusterError):
                 self._save()
                 raise
         self._save()
@@ -89,11 +89,32 @@ class Examiner:
 
     @cached_property
     def _pool(self) -> Pool:
+        """Where contents are analysed."""
+        settings = self._store.settings
+        if settings.scheduler:
+            from app.workers.cluster import ClusterPool
+
+            cluster = ClusterPool(settings.scheduler, self._recipe, wait_seconds=settings.scheduler_wait_seconds)
+            return self._cleanup.enter_context(cluster)
         from retrieval.analysis import prepare
 
-        settings = self._store.settings
         prepare(Preset.from_json(self._recipe.preset), settings.cache_dir)
+        return self._local_pool
+
+    @cached_property
+    def _local_pool(self) -> Pool:
+        settings = self._store.settings
         return self._cleanup.enter_context(LocalPool(settings.workers, stall_seconds=settings.stall_seconds))
+
+    def _analyse(self, file: _File) -> Future[Reading]:
+        settings = self._store.settings
+        limit, brief = settings.max_sound_seconds, file.stamp[0] < _BRIEF_BYTES
+        if settings.scheduler:
+            from app.workers.node import SharedFile, analyse_shared_file
+
+            shared = SharedFile(file.location, file.digest)
+            return self._pool.submit(analyse_shared_file, self._recipe, shared, limit, brief=brief)
+        return self._pool.submit(analyse_file, self._recipe, file.location, limit, brief=brief)
 
     def _dispatch(self, file: _File) -> None:
         future: Future[Any]
@@ -102,11 +123,9 @@ class Examiner:
             return
         if file.digest not in self._analysed:
             self._twins[file.digest] = []
-            limit = self._store.settings.max_sound_seconds
-            brief = file.stamp[0] < _BRIEF_BYTES
-            future = self._pool.submit(analyse_file, self._recipe, file.location, limit, brief=brief)
+            future = self._analyse(file)
         elif (text := self._texts.get((file.digest, base_name(file.location)))) is None:
-            future = self._pool.submit(describe_file, file.location, brief=True)
+            future = self._local_pool.submit(describe_file, file.location, brief=True)
         else:
             self._outcome.hashes[file.location] = file.digest
             self._outcome.texts[file.location] = Text(*text)
@@ -140,7 +159,7 @@ class Examiner:
             if stamp_of(Path(file.location).stat()) != file.stamp:
                 raise WorkerError("the file changed while it was being read")
             result = future.result()
-        except RetrievalError:
+        except (RetrievalError, ClusterError):
             raise
         except (SoundalikeError, OSError, RuntimeError) as error:
             self._outcome.skipped[file.location] = _skip(error, file.stamp)

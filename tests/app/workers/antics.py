@@ -12,6 +12,10 @@ def die():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def die_over(file):
+    die()
+
+
 def die_once(marker):
     if not marker.exists():
         marker.touch()
@@ -34,3 +38,14 @@ def spin_holding_the_interpreter(marker):
 
 def refuse():
     raise AudioError("not audio")
+
+
+def kill_the_dask_worker():
+    os.kill(os.getppid(), signal.SIGKILL)
+    time.sleep(60)
+
+
+def surroundings(recipe):
+    from threadpoolctl import threadpool_info
+
+    return recipe.cache_dir, {library["num_threads"] for library in threadpool_info()}
