@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import Annotated
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import InvalidInputError
@@ -50,6 +59,10 @@ class Settings(BaseSettings):
     stall_seconds: PositiveFloat = 60
     scheduler: str | None = None
     scheduler_wait_seconds: PositiveFloat = 30
+
+    request_log: bool = True
+    drain_seconds: NonNegativeInt = 0
+    shutdown_seconds: PositiveInt = 20
 
     max_query_bytes: PositiveInt = 512 * MIB
     max_query_seconds: PositiveFloat = 2 * 3600

@@ -1,5 +1,6 @@
 """Put the API together."""
 
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -7,11 +8,27 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from app.api import admin, backup, browse, classify, curation, errors, media, overview, page, search, sign_in
+from app.api import (
+    admin,
+    backup,
+    browse,
+    classify,
+    curation,
+    errors,
+    media,
+    operations,
+    overview,
+    page,
+    search,
+    sign_in,
+)
 from app.api.guards import Guard
-from app.api.schemas import Health
+from app.api.metrics import Metrics
+from app.api.observer import Observer
+from app.api.request_log import RequestLog
 from app.api.service import Service
 from app.settings import Settings
+from app.tokens import token
 
 
 def create_api(
@@ -19,13 +36,19 @@ def create_api(
     *,
     host: str,
     on_ready: Callable[[], None] = lambda: None,
+    is_stopping: Callable[[], bool] = lambda: False,
     invitation: sign_in.Invitation | None = None,
 ) -> FastAPI:
     """``host`` is the address that it will be served on, which decides whether reading needs a token."""
+    metrics, log = Metrics(), None
+    if settings.request_log and sys.stdout:  # If it was closed, its descriptor may now be any file's.
+        log = RequestLog([token(settings, "admin"), token(settings, "read")], metrics.dropped_lines.inc)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
         with ExitStack() as cleanup:
+            if log:
+                cleanup.callback(log.close)
             service = Service(settings, cleanup)
             on_ready()
             yield {"service": service}
@@ -39,16 +62,14 @@ def create_api(
         redoc_url=None,
     )
     api.add_middleware(Guard, settings=settings, host=host)
+    api.add_middleware(Observer, metrics=metrics, log=log)  # The last added is the outermost.
     errors.install(api)
     for routes in (search, classify, overview, media, sign_in, browse, curation, admin, backup):
         # The guard checks the token. This only makes the OpenAPI page ask for it.
         api.include_router(routes.router, dependencies=[Depends(HTTPBearer(auto_error=False))])
-
-    @api.get("/healthz", tags=["service"])
-    async def health() -> Health:
-        """Answers once searches can be answered."""
-        return Health()
-
+    api.include_router(operations.router)
+    api.state.readiness = operations.Readiness(is_stopping)
+    api.state.metrics = metrics
     api.state.invitation = invitation
     page.install(api)
     return api

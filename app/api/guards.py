@@ -13,7 +13,7 @@ from app.errors import ForbiddenError, SoundalikeError, TooLargeError, Unauthori
 from app.settings import Settings
 from app.tokens import token
 
-_PUBLIC_PATHS = frozenset({"/", "/healthz", "/docs", "/openapi.json"})
+_PUBLIC_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
 _SMALL_BODY = 64 * 1024
 
 

@@ -48,20 +48,20 @@ class Service:
         if known:
             self.refitter.wait_until_warm()
         self.jobs = cleanup.enter_context(closing(JobRunner(self.store)))
-        self._searches = 0
+        self.searches = 0
         # Searches have threads of their own, so that a crowd of them never holds up other calls.
         self._search_threads = CapacityLimiter(settings.max_queued_searches)
 
     @contextmanager
     def admitted(self) -> Iterator[None]:
         """A place in the bounded queue of searches. Used only on the event loop, so the count needs no lock."""
-        if self._searches >= self.settings.max_queued_searches:
+        if self.searches >= self.settings.max_queued_searches:
             raise BusyError("too many searches are waiting; try again shortly")
-        self._searches += 1
+        self.searches += 1
         try:
             yield
         finally:
-            self._searches -= 1
+            self.searches -= 1
 
     async def in_thread(self, search: Callable[..., View], *args: Any) -> View:
         return await to_thread.run_sync(search, *args, limiter=self._search_threads)

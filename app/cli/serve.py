@@ -35,11 +35,8 @@ def serve(
     if not (demo or folder) and (labels or columns or labels_from_folders or preset or encoders):
         raise InvalidInputError("labels, presets and encoders apply to a folder; name one")
 
-    import uvicorn
-    from threadpoolctl import threadpool_limits
-
-    from app.api.application import create_api
     from app.api.guards import is_loopback
+    from app.api.server import run_server
     from app.api.sign_in import Invitation
     from app.tokens import token
 
@@ -83,10 +80,7 @@ def serve(
         address = f"{url}/v1/libraries/{quote(library)}/search?limit=5"
         say(f"  curl{header} -F {shlex.quote(f'file=@{clip}')} {shlex.quote(address)}")
 
-    api = create_api(settings, host=host, on_ready=announce, invitation=invitation)
-    config = uvicorn.Config(api, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
-    with threadpool_limits(1):  # Searches run side by side, so each keeps to one thread.
-        uvicorn.Server(config).run([listener])
+    run_server(settings, listener, host=host, on_ready=announce, invitation=invitation)
 
 
 def _move_to_demo_store() -> None:
