@@ -43,7 +43,7 @@ class Overview:
     def map(self, name: str) -> View:
         loaded, sounds = self._searcher.loaded(name), self._searcher.roster(name).sounds
         place = partial(lay_out, run=partial(self._run, embed))
-        positions = self._remembered("map", name, loaded, lambda: place(loaded.model.sound_vectors()).round(5))
+        positions = self._remembered("map", name, loaded, lambda: place(loaded.model).round(5))
         shown = np.isin(loaded.model.keys, list(sounds))
         ids = loaded.model.keys[shown].tolist()
         labels = sorted({sounds[id_]["label"] for id_ in ids} - {None})
@@ -80,7 +80,7 @@ class Overview:
     def _remembered(self, kind: str, name: str, loaded: Loaded, work: Callable[[], Any]) -> Any:
         """Labels change neither result, so each is kept for as long as the library has the same sounds."""
         model = loaded.model
-        version = hash((loaded.analysis_key, model.keys.tobytes(), model.fingerprints.peaks.values.tobytes()))
+        version = hash((loaded.analysis_key, model.contents))
         with self._locks[kind]:
             kept = self._results.pop((kind, name), None)
             self._results[kind, name] = kept if kept and kept[0] == version else (version, work())

@@ -36,8 +36,9 @@ def main() -> None:
         model = fit_trial(DEFAULT, trial, analyses)
         for name, kept in CHANNELS_KEPT.items():
             if trial.given or kept != {"labels"}:
-                channels = tuple(channel for channel in model.channels if channel[0] in kept)
-                scorers[name].append(score_trial(replace(model, channels=channels), trial, analyses))
+                shelf = model.shelves[0]
+                shelf = replace(shelf, channels=tuple(channel for channel in shelf.channels if channel[0] in kept))
+                scorers[name].append(score_trial(replace(model, shelves=(shelf,)), trial, analyses))
         for name, preset in REFITTED.items() if trial.given else ():
             scorers[name].append(score_trial(fit_trial(preset, trial, analyses), trial, analyses))
     rows = [[name, *bulls_eyes(scored), ""][: 1 + len(SHARES)] for name, scored in scorers.items()]

@@ -23,10 +23,11 @@ from retrieval.clip import Clip
 from retrieval.fusions.ranks import standing
 from retrieval.linalg import largest
 from retrieval.preset import Part, load_preset
+from retrieval.ragged import Ragged
 from retrieval.registry import lookup
 from retrieval.segmentation import segment
 from retrieval.spectra import RATE
-from retrieval.table import Ragged, Table
+from retrieval.table import Table
 from retrieval.types import Array
 
 THESIS = load_preset("thesis")
@@ -135,7 +136,7 @@ class Bench:
         describe = lookup("features", feature)(Path()).describe
         return [describe(Clip(samples, rate=RATE)) for samples in self.samples]
 
-    def _segments(self, feature: str, **options: Any) -> Ragged:
+    def _segments(self, feature: str, **options: Any) -> Ragged[Array]:
         pairs = zip(self.frames(feature), self.samples, strict=True)
         return Ragged.of([segment(own.frames, own.frame_rate, samples, **options) for own, samples in pairs])
 

@@ -14,6 +14,7 @@ from retrieval.errors import PresetError
 from retrieval.features.base import Description, Feature
 from retrieval.features.mfcc import Mfcc
 from retrieval.mean_shift import encode
+from retrieval.packing import pack_features, pack_peaks, pack_segments
 from retrieval.peaks import find_peaks
 from retrieval.preset import Part, Preset
 from retrieval.registry import lookup
@@ -60,21 +61,20 @@ class Analyser:
 
     def _describe(self, clip: Clip) -> Window:
         descriptions = [feature.describe(clip) for feature in self._features]
-        blocks = [
-            (block, feature.weight)
-            for feature, description in zip(self._features, descriptions, strict=True)
-            for block in description.blocks.values()
-        ]
+        features, blocks = [], []
+        for position, (feature, description) in enumerate(zip(self._features, descriptions, strict=True)):
+            values = list(description.blocks.values())
+            features.append(pack_features(np.concatenate(values), coarse=feature.coarse))
+            blocks += [(len(block), feature.weight, position, feature.coarse) for block in values]
         # Where no feature offers frames, segments are cut from cepstra.
         offers = chain(descriptions, map(self._spare.describe, [clip]))
         frames, frame_rate = next((each.frames, each.frame_rate) for each in offers if each.frames is not None)
         segments = encode(frames, frame_rate=frame_rate, samples=clip.samples())
         arrays: dict[str, Array] = {
-            "features": np.concatenate([block for block, _ in blocks]).astype(np.float16),
-            "blocks": np.array([(len(block), weight) for block, weight in blocks], np.float32),
-            "widths": np.array([sum(map(len, each.blocks.values())) for each in descriptions], np.int32),
-            "segments": np.column_stack([segments.weights, segments.spans, segments.centres]).astype(np.float16),
-            "peaks": find_peaks(clip.power()),
+            "features": np.concatenate(features),
+            "blocks": np.array(blocks, np.float32),
+            "segments": pack_segments(np.column_stack([segments.weights, segments.spans, segments.centres])),
+            "peaks": pack_peaks(find_peaks(clip.power())),
             "levels": _levels(clip).astype(np.float16),
         }
         if embeddings := [each.embedding for each in descriptions if each.embedding is not None]:

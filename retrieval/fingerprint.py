@@ -1,31 +1,39 @@
 """Recognise the very recording that a query was taken from, and where in it, by its spectral peaks.
 
-Pairs of peaks are looked up in a sorted index and vote for a window and an alignment (Wang, 2003). The best few are
-then checked peak by peak, against the number of peaks that would coincide by chance.
+Groups of neighbouring peaks are looked up in a hash table and vote for a window and an alignment (Wang, 2003). The best
+few are then checked peak by peak, against the number of peaks that would coincide by chance.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from retrieval.clip import FINE_HOP
-from retrieval.linalg import batches, largest
+from retrieval.linalg import batches, largest, ramp
+from retrieval.packing import unpack_peaks
 from retrieval.peaks import LAST_BIN
+from retrieval.ragged import Ragged, compact
 from retrieval.spectra import RATE
+from retrieval.spool import Rows, ranges
 from retrieval.storage import Stored
-from retrieval.table import Ragged, ranges
+from retrieval.threads import in_parallel
 from retrieval.types import Array
 
-LIBRARY_PARTNERS, QUERY_PARTNERS = 2, 6
-"""A query pairs each peak with more of its successors, because noise adds peaks between the true ones."""
+MOST_FOR_PAIRS = 20_000
+"""Pairs survive noise best, but among more windows than this each is too common, so groups are of three peaks."""
+
+LIBRARY_REACH, QUERY_REACH = 2, 6
+"""A peak is grouped with so many of its successors. Noise adds peaks to a query, between the true ones."""
 
 FRAMES, GAPS = 512, 64
-ROW_BITS, FRAME_BITS = 31, 9
-COMMON = 300
-"""A pair that occurs more often than this in the library says too little to be worth counting."""
+MOST_BUCKETS = 1 << 23
+COMMON, MOST_VOTES = 300, 100_000
+"""The rarest groups vote first. One that occurs more often than ``COMMON`` says too little to be worth counting."""
 
 CANDIDATES = 32
 SURPRISE = 8.0
@@ -45,43 +53,59 @@ class Matches:
 
 @dataclass(frozen=True)
 class Fingerprints(Stored):
-    peaks: Ragged
-    index: Array
-    """Sorted integers, each holding a pair's key, its window and its frame, from the high bits to the low."""
+    peaks: Ragged[Rows]
+    """Packed."""
+    size: int
+    """The number of peaks in a group."""
+    buckets: Ragged[Array]
+    """For each group in a bucket: its window times ``FRAMES``, plus its first frame."""
 
     @classmethod
-    def fit(cls, peaks: Ragged) -> Fingerprints:
-        index, filled = np.empty(LIBRARY_PARTNERS * len(peaks.values), np.int64), 0
-        rows = np.arange(len(peaks.bounds) - 1)
-        for batch in batches(len(rows)):
-            some = peaks.take(rows[batch])
-            owners = rows[batch][some.owners()]
-            keys, first = _pairs(some.values, owners, LIBRARY_PARTNERS)
-            index[filled : filled + len(keys)] = (keys << ROW_BITS | owners[first]) << FRAME_BITS | some.values[
-                first, 0
-            ]
-            filled += len(keys)
-        index[:filled].sort()
-        return cls(peaks, index[:filled])
+    def fit(cls, peaks: Ragged[Rows]) -> Fingerprints:
+        """A counting sort, which needs no memory beyond its result."""
+        size, count = 2 if len(peaks) <= MOST_FOR_PAIRS else 3, min(2 * len(peaks.values) + 2 * GAPS, MOST_BUCKETS)
+
+        def sort(rows: slice) -> tuple[Array, Array, Array]:
+            some = unpack_peaks(peaks.take(rows))
+            owners = some.owners()
+            keys, first = _groups(some.values, owners, size=size, reach=LIBRARY_REACH, buckets=count)
+            ordered = np.sort(keys << 32 | first)
+            keys, first = ordered >> 32, ordered & 0xFFFFFFFF
+            starts = np.flatnonzero(np.diff(keys, prepend=-1))
+            places = (owners[first] + rows.start) * FRAMES + some.values[first, 0]
+            return keys[starts], np.diff(starts, append=len(keys)), places
+
+        def parts() -> Iterator[tuple[Array, Array, Array]]:
+            return in_parallel(sort, batches(len(peaks)))
+
+        ends = np.zeros(count + 1, int)
+        for keys, lengths, _ in parts():
+            ends[keys + 1] += lengths
+        ends = ends.cumsum()
+        buckets = Ragged(np.empty(ends[-1], np.min_scalar_type(len(peaks) * FRAMES)), compact(ends).copy())
+        for keys, lengths, places in parts():
+            buckets.values[ranges(ends[keys], lengths)] = places
+            ends[keys] += lengths
+        return cls(peaks, size, buckets)
 
     def match(self, query: Array) -> Matches:
         """Match the peaks of one query window."""
         rows, shifts = self._candidates(query)
-        theirs = self.peaks.take(rows)
-        # The more windows there are, the more surprising the best coincidence among them is.
-        least = max(SURPRISE, math.log(len(self.peaks.bounds)))
-        (exact, _), (near, agreement) = (_verify(query, theirs, shifts, slack=slack, least=least) for slack in (0, 1))
-        return Matches(rows, shifts * FINE_HOP / RATE, np.maximum(exact, near), agreement)
+        theirs = unpack_peaks(self.peaks.take(rows))
+        return Matches(rows, shifts * FINE_HOP / RATE, *verify(query, theirs, shifts, among=len(self.peaks)))
 
     def _candidates(self, query: Array) -> tuple[Array, Array]:
         """Return the windows with most votes, and for each the shift, in frames, that the votes agree on."""
-        keys, first = _pairs(query, np.zeros(len(query)), QUERY_PARTNERS)
-        # The gap is a key's lowest part, so one range of the index also holds the gaps one frame longer and shorter.
-        starts, ends = (np.searchsorted(self.index, (keys + step) << ROW_BITS + FRAME_BITS) for step in (-1, 2))
-        lengths = np.where(ends - starts > COMMON, 0, ends - starts)
-        places = self.index[ranges(starts, lengths)] & (1 << ROW_BITS + FRAME_BITS) - 1
-        shifts = places % FRAMES - np.repeat(query[first, 0], lengths) + FRAMES
-        ballots, votes = np.unique((places >> FRAME_BITS) * 2 * FRAMES + shifts, return_counts=True)
+        keys, first = _groups(query, np.zeros(len(query)), size=self.size, reach=QUERY_REACH, buckets=len(self.buckets))
+        slack = int(self.size == 2)
+        starts = self.buckets.bounds[keys - slack]
+        lengths = self.buckets.bounds[keys + slack + 1] - starts
+        rare = np.argsort(lengths, kind="stable")
+        rare = rare[(lengths[rare] <= COMMON) & (lengths[rare].cumsum() <= MOST_VOTES)]
+        places = self.buckets.values[ranges(starts[rare], lengths[rare])].astype(int)
+        # A ballot is a window times twice FRAMES, plus FRAMES, plus the shift.
+        ballots = places + (places & -FRAMES) + np.repeat(FRAMES - query[first[rare], 0], lengths[rare])
+        ballots, votes = np.unique(ballots, return_counts=True)
         if not len(ballots):
             return ballots, ballots
         adjacent = np.diff(ballots) == 1
@@ -91,36 +115,46 @@ class Fingerprints(Stored):
         return best // (2 * FRAMES), best % (2 * FRAMES) - FRAMES
 
 
-def _verify(query: Array, theirs: Ragged, shifts: Array, *, slack: int, least: float) -> tuple[Array, Array]:
-    """Return each candidate's certainty and agreement, counting the peaks within a frame and ``slack`` bins."""
-    grid = np.zeros((int(query[:, 0].max(initial=0)) + 3, LAST_BIN + 2 * slack), bool)
-    for frame, column in np.ndindex(3, 2 * slack + 1):
-        grid[query[:, 0] + frame, query[:, 1] + column] = True
+def verify(query: Array, theirs: Ragged[Array], shifts: Array, *, among: int) -> tuple[Array, Array]:
+    """Return the certainty and agreement of some windows, each at its shift, that were chosen ``among`` so many."""
+    # The more windows there are, the more surprising the best coincidence among them is.
+    least = max(SURPRISE, math.log(among + 1))
     owners = theirs.owners()
-    frames, bins = theirs.values[:, 0] - shifts[owners] + 1, theirs.values[:, 1] + slack
-    inside = (frames >= 0) & (frames < len(grid))
-    owners, frames, bins = owners[inside], frames[inside], bins[inside]
-    # Steady tones coincide in frequency, and clicks in time, more often than peaks scattered at random.
-    chance = np.maximum(grid.mean(axis=0)[bins], grid.mean(axis=1)[frames])
-    found, offered = np.bincount(owners, grid[frames, bins], len(shifts)), np.bincount(owners, None, len(shifts))
-    expected = np.bincount(owners, chance, len(shifts)) + 0.5
-    surprise = found * np.log(np.maximum(found / expected, 1)) - np.maximum(found - expected, 0)
-    share = (found - expected) / np.maximum(np.minimum(offered, len(query)) - expected, 1)
-    return ramp(surprise, least, least + SURPRISE) * ramp(share, 0.1, 0.25), np.minimum(found / max(len(query), 1), 1)
+    frames = theirs.values[:, 0] - shifts[owners] + 1
+    length = int(query[:, 0].max(initial=0)) + 3
+    inside = np.flatnonzero((frames >= 0) & (frames < length))
+    owners, frames, bins = owners[inside], frames[inside], theirs.values[inside, 1]
+    offered = np.minimum(np.bincount(owners, None, len(shifts)), len(query))
+    certainty = np.zeros(len(shifts))
+    for slack in (0, 1):  # Peaks coincide if they lie within a frame, and so many bins.
+        width = LAST_BIN + 2 * slack
+        near = (np.arange(3)[:, None] * width + np.arange(2 * slack + 1)).ravel()
+        grid = np.zeros(length * width, bool)
+        grid[(query[:, 0] * width + query[:, 1])[:, None] + near] = True
+        times, pitches = np.divmod(np.flatnonzero(grid), width)
+        # Steady tones coincide in frequency, and clicks in time, more often than peaks scattered at random.
+        by_bin, by_frame = np.bincount(pitches, None, width) / length, np.bincount(times, None, length) / width
+        expected = np.bincount(owners, np.maximum(by_bin[bins + slack], by_frame[frames]), len(shifts)) + 0.5
+        found = np.bincount(owners, grid[frames * width + bins + slack], len(shifts))
+        surprise = found * np.log(np.maximum(found / expected, 1)) - np.maximum(found - expected, 0)
+        share = (found - expected) / np.maximum(offered - expected, 1)
+        certainty = np.maximum(certainty, ramp(surprise, least, least + SURPRISE) * ramp(share, 0.1, 0.25))
+    return certainty, np.minimum(found / max(len(query), 1), 1)
 
 
-def ramp(values: Array, low: float, high: float) -> Array:
-    """Rise from 0 at ``low`` to 1 at ``high``."""
-    risen: Array = np.clip((values - low) / (high - low), 0, 1)
-    return risen
+def _groups(peaks: Array, owners: Array, *, size: int, reach: int, buckets: int) -> tuple[Array, Array]:
+    """Group each peak with the next few of its window. Return each group's bucket, and where its first peak is.
 
-
-def _pairs(peaks: Array, owners: Array, partners: int) -> tuple[Array, Array]:
-    """Pair each peak with the next few of its window. Return each pair's key, and the position of its first peak."""
-    first = np.repeat(np.arange(len(peaks)), partners)
-    second = first + np.tile(np.arange(partners) + 1, len(peaks))
-    first, second = first[second < len(peaks)], second[second < len(peaks)]
-    gaps = peaks[second, 0] - peaks[first, 0]
-    kept = (owners[first] == owners[second]) & (gaps < GAPS - 2)
-    first, second = first[kept], second[kept]
-    return (peaks[first, 1].astype(np.int64) // 2 * 256 + peaks[second, 1] // 2) * GAPS + gaps[kept] + 1, first
+    Pairs that differ by a frame in length lie in neighbouring buckets. Three peaks are rare enough without a length.
+    """
+    (frames, bins), keys, firsts = peaks.T, [], []
+    for steps in combinations(range(1, reach + 1), size - 1):
+        count = max(0, len(peaks) - steps[-1])
+        gaps = frames[steps[-1] :] - frames[:count]
+        first = np.flatnonzero((owners[steps[-1] :] == owners[:count]) & (gaps < GAPS - 2))
+        key = bins[first] >> 1
+        for step in steps:
+            key = key << 8 | bins[first + step] >> 1
+        keys.append((key * 2654435761 >> 8) % (buckets - GAPS) + (gaps[first] + 1 if size == 2 else 0))
+        firsts.append(first)
+    return np.concatenate(keys), np.concatenate(firsts)

@@ -1,48 +1,76 @@
 """Which windows hold the query's own recording? Those come first, whatever their labels say."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.fingerprint import ramp
-from retrieval.linalg import largest
-from retrieval.model import LibraryModel
+from retrieval.linalg import largest, ramp
+from retrieval.packing import unpack_peaks
+from retrieval.shelf import Shelf
 from retrieval.table import Table
 from retrieval.types import Array
 
 MOST_PROBES = 8
 """The windows of a long query that are looked up."""
 
+NEAREST = 256
+"""Of a large shelf, so many windows near each are considered, and those that its peaks point to."""
+
 
 @dataclass(frozen=True)
 class Identity:
-    """One value for each window of the library."""
+    """One value for each of ``rows``."""
 
+    rows: Array
     certainty: Array
     closeness: Array
     """From 0 to 1. It orders the copies of a recording."""
     starts: Array
     """Where the query begins in the window's sound, or NaN where its peaks did not say."""
 
+    @classmethod
+    def none(cls, rows: Array) -> Identity:
+        return cls(rows, np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32), np.full(len(rows), np.nan))
 
-def recognise(model: LibraryModel, table: Table, *, vectors: Array, captured: Array, weights: Array) -> Identity:
+    def at(self, rows: Array) -> Identity:
+        """Return the values of other rows, given that its own ascend."""
+        other = Identity.none(rows)
+        recognised = np.flatnonzero((self.certainty > 0) | ~np.isnan(self.starts))
+        theirs = np.flatnonzero(np.isin(rows, self.rows[recognised]))
+        ours = np.searchsorted(self.rows, rows[theirs])
+        other.certainty[theirs], other.closeness[theirs] = self.certainty[ours], self.closeness[ours]
+        other.starts[theirs] = self.starts[ours]
+        return other
+
+
+def recognise(shelf: Shelf, table: Table, *, vectors: Array, captured: Array, weights: Array) -> Identity:
     """A window is recognised by its peaks, by being almost the same point, or by nearly both, as short sounds are."""
     probes = largest(weights, MOST_PROBES)[0]
-    best = np.zeros(len(model.sound), np.float32)
-    starts = np.full(len(model.sound), np.nan)
-    closeness = best.copy()
-    sounds = np.zeros((2, len(model.keys)), np.float32)
-    for probe in probes:
-        cosine = model.cosine(vectors[probe], captured[probe])
+    peaks = unpack_peaks(table.peaks.take(probes))
+    matched = [shelf.fingerprints.match(peaks[at]) for at in range(len(probes))]
+    if shelf.shortcuts:
+        near = [shelf.shortcuts.neighbours.nearest(vectors[probe], NEAREST) for probe in probes]
+        rows = np.unique(np.concatenate([*near, *(matches.rows for matches in matched)]))
+    else:
+        rows = np.arange(len(shelf))
+    found = Identity.none(rows)
+    first = np.diff(shelf.sound[rows], prepend=-1) > 0
+    sounds = np.zeros((2, first.sum()), np.float32)
+    for probe, matches in zip(probes, matched, strict=True):
+        cosine = shelf.projected.cosine(rows, vectors[probe], captured[probe])
         certainty, close = ramp(cosine, 0.97, 0.995), cosine.clip(0, 1) / 2
-        matches = model.fingerprints.match(table.peaks[probe])
-        both = ramp(cosine[matches.rows], 0.8, 0.92) * ramp(matches.agreement, 0.5, 0.75)
-        certainty[matches.rows] = np.maximum.reduce([certainty[matches.rows], matches.certainty, both])
-        close[matches.rows] += matches.agreement / 2
-        placed = (matches.certainty > 0.2) & (close[matches.rows] > closeness[matches.rows])
-        rows = matches.rows[placed]
-        starts[rows] = model.spans[rows, 0] + matches.offsets[placed] - (table.spans[probe, 0] - table.spans[0, 0])
-        best, closeness = np.maximum(best, certainty), np.maximum(closeness, close)
-        sounds += np.maximum.reduceat([certainty, close], model.bounds[:-1], axis=1) / len(probes)
+        at = np.searchsorted(rows, matches.rows)
+        both = ramp(cosine[at], 0.8, 0.92) * ramp(matches.agreement, 0.5, 0.75)
+        certainty[at] = np.maximum.reduce([certainty[at], matches.certainty, both])
+        close[at] += matches.agreement / 2
+        placed = (matches.certainty > 0.2) & (close[at] > found.closeness[at])
+        starts = shelf.spans[matches.rows, 0] + matches.offsets - (table.spans[probe, 0] - table.spans[0, 0])
+        found.starts[at[placed]] = starts[placed]
+        np.maximum(found.certainty, certainty, out=found.certainty)
+        np.maximum(found.closeness, close, out=found.closeness)
+        sounds += np.maximum.reduceat([certainty, close], np.flatnonzero(first), axis=1) / len(probes)
     # A sound that holds only part of a long query is recognised only in part.
-    return Identity(np.minimum(best, sounds[0, model.sound]), np.minimum(closeness, sounds[1, model.sound]), starts)
+    certainty, closeness = np.minimum([found.certainty, found.closeness], sounds[:, first.cumsum() - 1])
+    return Identity(rows, certainty, closeness, found.starts)

@@ -23,6 +23,12 @@ def softmax(scores: Array) -> Array:
     return shares(np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -40)))
 
 
+def ramp(values: Array, low: float, high: float) -> Array:
+    """Rise from 0 at ``low`` to 1 at ``high``."""
+    risen: Array = np.clip((values - low) / (high - low), 0, 1)
+    return risen
+
+
 def largest(scores: Array, count: int) -> tuple[Array, Array]:
     """Return the columns and values of the ``count`` largest scores of each row, largest first."""
     count = min(count, scores.shape[-1])

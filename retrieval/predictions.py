@@ -1,7 +1,8 @@
 """Turn the class probabilities of windows into a verdict on each sound."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,14 +16,13 @@ SUSPECT_RIVAL, SUSPECT_ODDS = 0.5, 8
 
 
 def predict_sounds(
-    table: Table, labels: Sequence[Sequence[Label]], classes: Sequence[str], likely: Array, likelihoods: Array
+    table: Table, labels: Mapping[int, Sequence[Label]], classes: Sequence[str], likely: Array, likelihoods: Array
 ) -> Iterator[Prediction]:
     """``likely`` and ``likelihoods`` hold each window's likeliest classes, judged without its own label."""
-    examples = Counter(name for given in labels for name in {label.name for label in given})
+    examples = Counter(name for given in labels.values() for name in {label.name for label in given})
     columns = {name: column for column, name in enumerate(classes)}
-    bounds = table.bounds()
-    for given, first, last in zip(labels, bounds[:-1], bounds[1:], strict=True):
-        weighted = likelihoods[first:last]
+    for sound, (first, last) in enumerate(pairwise(table.bounds().tolist())):
+        given, weighted = labels.get(sound, ()), likelihoods[first:last]
         if last - first > 1:
             weighted = weighted * shares(prominence(table.levels[first:last]))[:, None]
         probabilities = np.bincount(likely[first:last].ravel(), weighted.ravel(), len(classes))

@@ -11,10 +11,10 @@ from typing import Any
 from retrieval.encoders.sources import identify
 from retrieval.errors import PresetError, QueryError
 
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 """Raise this when the same audio and preset would give another analysis: libraries are then analysed again."""
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 """Raise this when the same analyses and labels would give another model: libraries are then fitted again."""
 
 NEEDS_CLAP = "searching by description needs a library that was indexed with --encoder clap"

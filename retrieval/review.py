@@ -19,7 +19,7 @@ REACH = 0.3
 
 def worth_labelling(model: LibraryModel, *, labelled: Collection[int]) -> Iterator[int]:
     """Yield the keys of sounds, best first. ``labelled`` may be newer than the model."""
-    owners = model.keys[model.sound[model.anchors]]
+    owners = model.anchor_keys
     done = np.isin(owners, list(labelled))
     doubt = (model.doubt + 0.02) * ~done
 

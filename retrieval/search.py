@@ -5,118 +5,119 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.categorise import CATEGORIES, prevailing
-from retrieval.channels.base import Query, Text
-from retrieval.channels.description import DescriptionMatch
-from retrieval.errors import QueryError
+from retrieval.examples import Example, from_audio, from_text
 from retrieval.hits import best_windows, locate
-from retrieval.identity import Identity, recognise
-from retrieval.labellers.base import Sample
-from retrieval.linalg import shares, unit
 from retrieval.model import LibraryModel
-from retrieval.preset import NEEDS_CLAP
+from retrieval.shelf import Shelf
 from retrieval.steering import Parts, Steering, blend, repel, total, with_keywords
-from retrieval.table import Table
-from retrieval.teaching import prominence, reported
-from retrieval.types import Array, Category, Hit, Ranking, Window
+from retrieval.types import Array, Hit, Ranking, Window
 
 PROSPECTIVE_LABELS = 5
-STAND_INS, SHARPNESS = 5, 4
-"""The best windows of so many sounds stand in for an example, each weighted by its fit to this power."""
+SHORTLIST, PER_RESULT = 8000, 20
+"""Of a large shelf so many windows are scored, or more for many results."""
 
 _NONE = Steering()
-
-
-@dataclass(frozen=True)
-class Example:
-    """Windows in a library's space, and how much each counts: a query's own, or those that stand in for a text."""
-
-    table: Table
-    vectors: Array
-    captured: Array
-    weights: Array
-    category: Category
-    identity: Identity
-    text: Text | None = None
 
 
 def search(
     model: LibraryModel, windows: Sequence[Window], *, limit: int, every_hit: bool = False, steering: Steering = _NONE
 ) -> Ranking:
     """Return the best place in each sound or, with ``every_hit``, all places that do not overlap a better one."""
-    return _rank(model, _from_audio(model, windows), steering, limit=limit, every_hit=every_hit)
+    return _rank(model, from_audio(model, windows), steering, limit=limit, every_hit=every_hit)
 
 
 def search_text(
     model: LibraryModel, embedding: Array, *, limit: int, every_hit: bool = False, steering: Steering = _NONE
 ) -> Ranking:
     """The same for a description, given its ``embedding`` from ``retrieval.analysis.text_embedder``."""
-    return _rank(model, _from_text(model, embedding), steering, limit=limit, every_hit=every_hit)
+    return _rank(model, from_text(model, embedding), steering, limit=limit, every_hit=every_hit)
 
 
-def _rank(model: LibraryModel, example: Example, steering: Steering, *, limit: int, every_hit: bool) -> Ranking:
-    """The query path: score and fuse for each example, steer, choose, locate."""
-    allowed = steering.allowed_windows(model)
-    query, parts = _score(model, example, allowed)
-    more, less = (
-        [_score(model, _from_audio(model, windows), allowed)[1] for windows in examples]
-        for examples in (steering.more, steering.less)
-    )
-    parts = with_keywords(repel(blend([parts, *more]), less), model, steering.keywords)
-    scores = total(parts)
-    rows = best_windows(model, scores, limit=limit, every_hit=every_hit, allowed=allowed)
-    spans = model.spans[rows] if example.text else locate(model, query, example.identity, rows)
-    return Ranking(example.category, _labels(model, query.probabilities), _hits(model, rows, spans, scores, parts))
+def _rank(model: LibraryModel, first: Example, steering: Steering, *, limit: int, every_hit: bool) -> Ranking:
+    more, less = ([from_audio(model, windows) for windows in group] for group in (steering.more, steering.less))
+    hits = []
+    for number, shelf in enumerate(model.shelves):
+        pass_ = _Pass(model, number, [first, *more], less, steering.allowed_sounds(shelf), steering.keyword_fits(shelf))
+        hits += pass_.hits(limit=limit, every_hit=every_hit)
+    hits.sort(key=lambda hit: -hit.score)
+    return Ranking(first.category, _labels(model, first.query.probabilities), hits[:limit])
 
 
-def _score(model: LibraryModel, example: Example, allowed: Array | None) -> tuple[Query, Parts]:
-    """Pool an example, place it among its neighbours, give it prospective labels, and fuse the channels' scores."""
-    pooled = unit(example.weights @ example.vectors)[None].astype(np.float32)
-    placement = model.graph.place(pooled)
-    probabilities = np.zeros(len(model.classes), np.float32)
-    if model.labeller:
-        categories = np.array([CATEGORIES.index(example.category)])
-        features = None if example.text else lambda: example.weights[None] @ example.table.features[:]
-        probabilities = model.labeller.predict(Sample(pooled, categories, placement, features))[0]
-        probabilities *= reported(model.classes)
-    cosine = model.cosine(pooled[0], float(example.weights @ example.captured))
-    query = Query(example.table, example.weights, cosine, placement, probabilities, example.text, allowed)
-    return query, model.fusion.fuse(model.channels, query, example.identity)
+@dataclass(frozen=True)
+class _Pass:
+    """The search of one shelf. ``allowed`` and ``keywords`` have a value for each of its sounds."""
 
+    model: LibraryModel
+    number: int
+    wanted: Sequence[Example]
+    unwanted: Sequence[Example]
+    allowed: Array | None
+    keywords: Array | None
 
-def _from_audio(model: LibraryModel, windows: Sequence[Window]) -> Example:
-    table = Table.of([windows])
-    weights = shares(prominence(table.levels)) if len(table) > 1 else np.ones(1, np.float32)
-    vectors, captured = model.space.project(table.features)
-    identity = recognise(model, table, vectors=vectors, captured=captured, weights=weights)
-    return Example(table, vectors, captured, weights, prevailing(window.category for window in windows), identity)
+    @property
+    def shelf(self) -> Shelf:
+        return self.model.shelves[self.number]
 
+    def hits(self, *, limit: int, every_hit: bool) -> list[Hit]:
+        """The query path: shortlist, score, choose, locate."""
+        shelf, count = self.shelf, max(SHORTLIST, PER_RESULT * limit)
+        while True:
+            if not len(rows := self._shortlist(count, limit)):
+                return []
+            parts = self._score(rows)
+            scores = total(parts)
+            best = best_windows(shelf, rows, scores, limit=limit, every_hit=every_hit)
+            if len(best) == limit or not shelf.shortcuts or count >= self._windows_allowed():
+                break
+            count *= 4  # A few long recordings filled the shortlist.
+        spans = locate(shelf, self.wanted[0].query, self.wanted[0].identities[self.number].at(rows[best]))
+        columns = [_rounded(values[best]) for values in (scores, *parts.values())]
+        return [
+            Hit(key, start, end, score, dict(zip(parts, shares, strict=True)))
+            for key, (start, end), score, *shares in zip(
+                shelf.keys[shelf.sound[rows[best]]].tolist(), spans.round(3).tolist(), *columns, strict=True
+            )
+        ]
 
-def _from_text(model: LibraryModel, embedding: Array) -> Example:
-    channel = next((channel for _, _, channel in model.channels if isinstance(channel, DescriptionMatch)), None)
-    if channel is None:
-        raise QueryError(NEEDS_CLAP)
-    fit = channel.compare(embedding)
-    rows = best_windows(model, fit, limit=STAND_INS, every_hit=False)
-    weights = shares((fit[rows] / fit[rows[0]]) ** SHARPNESS)
-    category = CATEGORIES[np.bincount(channel.categories[rows], weights).argmax()]
-    unrecognised = Identity(np.zeros_like(fit), np.zeros_like(fit), np.full(len(fit), np.nan))
-    text = Text(fit, float(weights @ fit[rows]))
-    return Example(Table.empty(), model.vectors[rows], model.captured[rows], weights, category, unrecognised, text)
+    def _shortlist(self, count: int, limit: int) -> Array:
+        """Return ascending rows: all that are allowed or, of a large shelf, the nearest and the most promising."""
+        shelf = self.shelf
+        if shelf.shortcuts is None:
+            rows = np.arange(len(shelf))
+        else:
+            lists = [example.identities[self.number].rows for example in self.wanted]
+            for group in self._groups(limit):
+                among = None if group is None else group[shelf.sound]
+                lists.append(shelf.shortcuts.cells.shortlist(self._estimate, count=count, among=among))
+            rows = np.sort(np.concatenate(lists, dtype=int))
+            rows = rows[np.diff(rows, prepend=-1) > 0]
+        if self.allowed is not None:
+            rows = rows[self.allowed[shelf.sound[rows]]]
+        return rows[~np.isin(shelf.sound[rows], shelf.retired)] if len(shelf.retired) else rows
 
+    def _groups(self, limit: int) -> list[Array | None]:
+        """Each marks sounds that get a shortlist. A cell's members differ in keywords, so those that fit get theirs."""
+        if self.keywords is None:
+            return [self.allowed]
+        fits = self.keywords if self.allowed is None else self.keywords * self.allowed
+        enough = np.sort(fits[fits > 0])[-limit:].min(initial=1)
+        return [self.allowed, fits > 0, fits >= enough]
 
-def _hits(model: LibraryModel, rows: Array, spans: Array, scores: Array, parts: Parts) -> list[Hit]:
-    columns = (_rounded(part[rows]) for part in parts.values())
-    return [
-        Hit(key, start, end, score, dict(zip(parts, shares_, strict=True)))
-        for key, (start, end), score, *shares_ in zip(
-            model.keys[model.sound[rows]].tolist(),
-            spans.round(3).tolist(),
-            _rounded(scores[rows]),
-            *columns,
-            strict=True,
+    def _windows_allowed(self) -> int:
+        return len(self.shelf) if self.allowed is None else int(np.diff(self.shelf.bounds) @ self.allowed)
+
+    def _estimate(self, rows: Array) -> Array:
+        return total(self._score(rows, roughly=True))
+
+    def _score(self, rows: Array, *, roughly: bool = False) -> Parts:
+        """Fuse the channels for each example, and then steer. A rough score leaves out the costly channels."""
+        channels = [each for each in self.shelf.channels if not (roughly and each[2].costly)]
+        wanted, unwanted = (
+            [self.model.fusion.fuse(channels, each.query, each.identities[self.number].at(rows)) for each in examples]
+            for examples in (self.wanted, self.unwanted)
         )
-    ]
+        fits = None if self.keywords is None else self.keywords[self.shelf.sound[rows]]
+        return with_keywords(repel(blend(wanted), unwanted), fits)
 
 
 def _labels(model: LibraryModel, probabilities: Array) -> list[tuple[str, float]]:

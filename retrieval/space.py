@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.linalg import batches, cosines, largest, principal_axes, unit, whitener
-from retrieval.spool import Spool
+from retrieval.packing import Features
+from retrieval.points import Points
 from retrieval.storage import Stored
+from retrieval.threads import in_parallel
 from retrieval.types import Array
 
 DIMENSIONS = 256
@@ -67,15 +69,41 @@ class Space(Stored):
         metric = whitener(_neighbour_scatter(vectors, passages), shrinkage=SHRINKAGE) / singular[:, None] ** WHITENING
         return cls(scaling, centre, axes, metric)
 
-    def project(self, features: Spool) -> tuple[Array, Array]:
+    def project(self, features: Array) -> tuple[Array, Array]:
         """Return unit vectors, and the share of each window's length that the library's axes capture."""
-        vectors, captured = [], []
-        for rows in batches(len(features)):
-            scaled = self.scaling.apply(features[rows]) - self.centre
-            components = scaled @ self.axes
-            vectors.append(unit(components @ self.metric))
-            captured.append(np.sqrt((np.vecdot(components, components) + 1e-6) / (np.vecdot(scaled, scaled) + 1e-6)))
-        return np.concatenate(vectors), np.concatenate(captured)
+        scaled = self.scaling.apply(features)
+        scaled -= self.centre
+        components = scaled @ self.axes
+        captured = np.sqrt((np.vecdot(components, components) + 1e-6) / (np.vecdot(scaled, scaled) + 1e-6))
+        return unit(components @ self.metric), captured
+
+
+@dataclass(frozen=True)
+class Projected(Stored):
+    """A library's windows in its space."""
+
+    points: Points
+    captured: Array
+
+    @classmethod
+    def of(cls, space: Space, features: Features) -> Projected:
+        captured = np.empty(len(features), np.float32)
+
+        def project(rows: slice) -> Array:
+            vectors, captured[rows] = space.project(features[rows])
+            return vectors
+
+        parts = in_parallel(project, batches(len(features), 256))
+        return cls(Points.of(parts, shape=(len(features), space.axes.shape[1])), captured)
+
+    def cosine(self, rows: Array, vector: Array, captured: float) -> Array:
+        """Return a query's closeness to some windows.
+
+        The axes of a small library miss most of an unfamiliar query, and what is left can point anywhere. So the
+        cosine is discounted where less is captured of the query than of the window.
+        """
+        cosine: Array = self.points.dot(rows, vector) * np.minimum(1, np.float32(captured) / self.captured[rows])
+        return cosine
 
 
 def _neighbour_scatter(vectors: Array, passages: Array) -> Array:

@@ -1,7 +1,13 @@
-"""Rows that are too many to hold in memory and are read only a few times."""
+"""Rows that are too many to hold in memory, and are read from a file when they are wanted."""
 
+from __future__ import annotations
+
+import math
+import os
 import weakref
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from typing import IO, TypeAlias
 
 import numpy as np
 
@@ -11,29 +17,68 @@ IN_MEMORY = 16 << 20
 
 
 class Spool:
-    """Half-precision rows of one length. Past 16 MiB they move to a temporary file. Rows come back as float32."""
+    """An array that begins ``offset`` bytes into a file. Any number of threads may read it."""
 
-    def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (closed with the spool)
-        weakref.finalize(self, self._file.close)
-        self._count = self._width = 0
+    def __init__(self, file: IO[bytes], offset: int, dtype: np.dtype, shape: tuple[int, ...]) -> None:
+        self._descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor)
+        self._offset, self._dtype, self.shape = offset, dtype, shape
 
     def __len__(self) -> int:
-        return self._count
-
-    def append(self, row: Array) -> None:
-        """Add a row. All rows are added before any is read."""
-        self._file.write(np.asarray(row, np.float16).tobytes())
-        self._count, self._width = self._count + 1, len(row)
+        return self.shape[0]
 
     def __getitem__(self, rows: slice) -> Array:
-        first, last, _ = rows.indices(self._count)
-        self._file.seek(2 * self._width * first)
-        values = np.frombuffer(self._file.read(2 * self._width * (last - first)), np.float16)
-        return values.reshape(-1, self._width).astype(np.float32)
+        first, last, _ = rows.indices(len(self))
+        return self.runs(np.array([first]), np.array([last - first]))
 
-    def take(self, rows: Array) -> Array:
-        taken = np.empty((len(rows), self._width), np.float32)
-        for position, row in enumerate(rows):
-            taken[position] = self[row : row + 1]
-        return taken
+    def runs(self, starts: Array, lengths: Array) -> Array:
+        """Return ``length`` rows from each ``start``, end to end."""
+        size = self._dtype.itemsize * math.prod(self.shape[1:])
+        places = zip(
+            (lengths.astype(int) * size).tolist(), (starts.astype(int) * size + self._offset).tolist(), strict=True
+        )
+        data = b"".join([os.pread(self._descriptor, count, offset) for count, offset in places])
+        return np.frombuffer(data, self._dtype).reshape(-1, *self.shape[1:])
+
+    def mapped(self) -> Array:
+        with os.fdopen(self._descriptor, "rb", closefd=False) as file:
+            return np.memmap(file, self._dtype, "r", self._offset, self.shape)
+
+
+Rows: TypeAlias = Array | Spool
+
+
+class Spooler:
+    """Collects rows of one shape. Past 16 MiB they move to a file in ``folder`` that has no name."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._file = SpooledTemporaryFile(IN_MEMORY, dir=folder and str(folder))  # noqa: SIM115 (closed below)
+        weakref.finalize(self, self._file.close)
+        self._last: Array = np.empty(0)
+        self.bounds = [0]
+        """The number of rows after each ``extend``."""
+
+    def extend(self, rows: Array) -> None:
+        self._file.write(rows.tobytes())
+        self._last = rows
+        self.bounds.append(self.bounds[-1] + len(rows))
+
+    def finish(self) -> Rows:
+        dtype, shape = self._last.dtype, (self.bounds[-1], *self._last.shape[1:])
+        with self._file as file:
+            if file.tell() > IN_MEMORY:
+                file.flush()
+                return Spool(file, 0, dtype, shape)
+            file.seek(0)
+            return np.frombuffer(file.read(), dtype).reshape(shape)
+
+
+def runs(rows: Rows, starts: Array, lengths: Array) -> Array:
+    """Return ``length`` rows from each ``start``, end to end."""
+    return rows.runs(starts, lengths) if isinstance(rows, Spool) else rows.take(ranges(starts, lengths), axis=0)
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """Return ``arange(start, start + length)`` for each pair, end to end."""
+    joined: Array = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+    return joined

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from retrieval.fusions.base import BEST_LIKENESS
-from retrieval.model import LibraryModel
+from retrieval.shelf import Shelf
 from retrieval.types import Array, Window
 
 Parts: TypeAlias = dict[str, Array]
@@ -31,8 +31,15 @@ class Steering:
     allowed: Array | None = None
     """The int64 keys of the only sounds that may be returned, in rising order."""
 
-    def allowed_windows(self, model: LibraryModel) -> Array | None:
-        return None if self.allowed is None else np.isin(model.keys, self.allowed)[model.sound]
+    def allowed_sounds(self, shelf: Shelf) -> Array | None:
+        return None if self.allowed is None else np.isin(shelf.keys, self.allowed)
+
+    def keyword_fits(self, shelf: Shelf) -> Array | None:
+        if self.keywords is None:
+            return None
+        fitted, fits = np.isin(shelf.keys, self.keywords.keys), np.zeros(len(shelf.keys), np.float32)
+        fits[fitted] = self.keywords.fits[np.searchsorted(self.keywords.keys, shelf.keys[fitted])]
+        return fits
 
 
 def total(parts: Parts) -> Array:
@@ -62,11 +69,7 @@ def repel(parts: Parts, counterexamples: Sequence[Parts]) -> Parts:
     return {name: part * odds for name, part in parts.items()}
 
 
-def with_keywords(parts: Parts, model: LibraryModel, keywords: Keywords | None) -> Parts:
-    if keywords is None:
+def with_keywords(parts: Parts, fit: Array | None) -> Parts:
+    if fit is None:
         return parts
-    fitted = np.isin(model.keys, keywords.keys)
-    fit = np.zeros(len(model.keys), np.float32)
-    fit[fitted] = keywords.fits[np.searchsorted(keywords.keys, model.keys[fitted])]
-    fit = fit[model.sound]
     return {name: (1 - KEYWORDS_SAY) * part for name, part in parts.items()} | {"keywords": KEYWORDS_SAY * fit}

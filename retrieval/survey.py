@@ -9,8 +9,10 @@ import numpy as np
 from retrieval.graph import Graph, Links
 from retrieval.labellers.base import Labeller, Sample
 from retrieval.linalg import batches, largest
+from retrieval.points import Points
 from retrieval.table import Table
 from retrieval.teaching import Lessons, reported
+from retrieval.threads import in_parallel
 from retrieval.types import Array
 
 LIKELY_CLASSES = 8
@@ -28,43 +30,45 @@ class Survey:
     """The given classes where there are any, else the guesses."""
 
 
-def survey(
-    table: Table,
-    vectors: Array,
-    graph: Graph,
-    labeller: Labeller | None,
-    lessons: Lessons,
-    *,
-    anchors: Array,
-    anchor_probabilities: Array,
-    rejected: Mapping[int, Collection[str]],
-) -> Survey:
-    """``rejected`` holds the classes that a sound, by its position, is known not to be."""
-    others = np.setdiff1d(np.arange(len(table)), anchors)
-    links = Links(*_columns(len(table), graph.degree if len(others) else 1))
-    links.anchors[anchors, 0], links.weights[anchors, 0] = np.arange(len(anchors)), 1
-    guesses, beliefs = (_columns(len(table), min(LIKELY_CLASSES, len(lessons.classes))) for _ in range(2))
-    real = reported(lessons.classes)
+@dataclass(frozen=True)
+class Surveyor:
+    table: Table
+    points: Points
+    graph: Graph
+    labeller: Labeller | None
+    lessons: Lessons
+    rejected: Mapping[int, Collection[str]]
+    """The classes that a sound, by its position, is known not to be."""
 
-    def record(rows: Array, probabilities: Array) -> None:
-        for at in np.flatnonzero(np.isin(table.sound[rows], list(rejected))):
-            probabilities[at] *= [name not in rejected[table.sound[rows[at]]] for name in lessons.classes]
-        given = lessons.targets(rows) > 0
+    def survey(self, passages: Array, *, anchors: Array, anchor_probabilities: Array | None) -> Survey:
+        """``anchors`` are the rows that are the graph's nodes. No window links to an anchor of its own passage."""
+        count, classes = len(self.table), min(LIKELY_CLASSES, len(self.lessons.classes))
+        others = np.delete(np.arange(count), anchors)
+        links = Links(*_columns(count, self.graph.degree if len(others) else 1))
+        links.anchors[anchors, 0], links.weights[anchors, 0] = np.arange(len(anchors)), 1
+        found = Survey(links, _columns(count, classes), _columns(count, classes))
+        if self.labeller and anchor_probabilities is not None:
+            self._record(found, anchors, anchor_probabilities)
+        list(in_parallel(partial(self._place, found, passages), (others[rows] for rows in batches(len(others), 256))))
+        return found
+
+    def _place(self, found: Survey, passages: Array, rows: Array) -> None:
+        vectors = self.points[rows]
+        placed = self.graph.place(vectors, passages[rows])
+        found.links.anchors[rows] = placed.links.anchors
+        found.links.weights[rows] = placed.links.weights / placed.length[:, None]
+        if self.labeller:
+            sample = Sample(vectors, self.table.categories[rows], placed, partial(self.table.features.take, rows))
+            self._record(found, rows, self.labeller.predict(sample))
+
+    def _record(self, found: Survey, rows: Array, probabilities: Array) -> None:
+        for at, sound in enumerate(self.table.sound[rows].tolist()):
+            if sound in self.rejected:
+                probabilities[at] *= [name not in self.rejected[sound] for name in self.lessons.classes]
+        given, real = self.lessons.targets(rows) > 0, reported(self.lessons.classes)
         believed = np.where(given.any(axis=1, keepdims=True), given, probabilities)
-        guesses[0][rows], guesses[1][rows] = largest(probabilities * real, LIKELY_CLASSES)
-        beliefs[0][rows], beliefs[1][rows] = largest(believed * real, LIKELY_CLASSES)
-
-    if labeller:
-        record(anchors, anchor_probabilities)
-    passages = table.passages()
-    for batch in batches(len(others)):
-        rows = others[batch]
-        placed = graph.place(vectors[rows], passages[rows])
-        links.anchors[rows], links.weights[rows] = placed.links.anchors, placed.links.weights / placed.length[:, None]
-        if labeller:
-            features = partial(table.features.take, rows)
-            record(rows, labeller.predict(Sample(vectors[rows], table.categories[rows], placed, features)))
-    return Survey(links, guesses, beliefs)
+        found.guesses[0][rows], found.guesses[1][rows] = largest(probabilities * real, LIKELY_CLASSES)
+        found.beliefs[0][rows], found.beliefs[1][rows] = largest(believed * real, LIKELY_CLASSES)
 
 
 def _columns(count: int, width: int) -> tuple[Array, Array]:

@@ -5,12 +5,14 @@ only that the class occurs somewhere in it, so it teaches the windows that stand
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from retrieval.linalg import shares, unit
+from retrieval.points import Points
+from retrieval.spool import ranges
 from retrieval.table import Table
 from retrieval.types import Array, Label
 
@@ -30,27 +32,27 @@ EVENT_COSINE = 0.25
 
 @dataclass(frozen=True)
 class Lessons:
-    """Pairs of a window's row and the position of a class in ``classes``."""
+    """Pairs of a window's row and the position of a class in ``classes``, in order of rows."""
 
     classes: tuple[str, ...]
     rows: Array
     taught: Array
 
     def targets(self, rows: Array) -> Array:
-        """Return ``(rows, classes)`` shares for ascending ``rows``: all zero where a window is taught nothing."""
+        """Return ``(rows, classes)`` shares: all zero where a window is taught nothing."""
         targets = np.zeros((len(rows), len(self.classes)), np.float32)
-        chosen = np.isin(self.rows, rows)
-        targets[np.searchsorted(rows, self.rows[chosen]), self.taught[chosen]] = 1
+        first, last = np.searchsorted(self.rows, [rows, rows + 1])
+        targets[np.repeat(np.arange(len(rows)), last - first), self.taught[ranges(first, last - first)]] = 1
         return shares(targets)
 
 
-def teach(table: Table, labels: Sequence[Sequence[Label]], vectors: Array | None = None) -> Lessons:
-    """``labels`` holds each sound's. With the windows' ``vectors``, a class's examples find it in a recording."""
-    counts = Counter(label.name for given in labels for label in given)
+def teach(table: Table, labels: Mapping[int, Sequence[Label]], vectors: Points | None = None) -> Lessons:
+    """``labels`` go by a sound's position. With the windows' ``vectors``, a class's examples find it in a recording."""
+    counts = Counter(label.name for given in labels.values() for label in given)
     rows: dict[str, list[int]] = {name: [] for name in sorted(sorted(counts), key=counts.__getitem__)[-MOST_CLASSES:]}
     bounds = table.bounds()
     recordings = []
-    for sound, given in enumerate(labels):
+    for sound, given in labels.items():
         first, last = bounds[sound : sound + 2]
         whole = [label.name for label in given if label.name in rows and label.start is None]
         long = table.spans[last - 1, 1] - table.spans[first, 0] > LONG
@@ -58,9 +60,10 @@ def teach(table: Table, labels: Sequence[Sequence[Label]], vectors: Array | None
             recordings.append((first, last, whole))
         for label in given:
             if label.name in rows and (label.start is not None or not long):
-                rows[label.name].extend(first + _covered(table.spans[first:last], label))
+                rows[label.name].extend((first + _covered(table.spans[first:last], label)).tolist())
 
-    examples = {} if vectors is None else {name: unit(vectors[own].mean(axis=0)) for name, own in rows.items() if own}
+    sought = {name for _, _, names in recordings for name in names if rows[name]}
+    examples = {} if vectors is None else {name: unit(vectors[rows[name]].mean(axis=0)) for name in sought}
     background: list[int] = []
     for first, last, names in recordings:
         loud = prominence(table.levels[first:last])
@@ -77,7 +80,7 @@ def teach(table: Table, labels: Sequence[Sequence[Label]], vectors: Array | None
 
     classes = tuple(sorted(name for name in rows if rows[name]))
     pairs = np.array([(row, column) for column, name in enumerate(classes) for row in rows[name]], int).reshape(-1, 2)
-    return Lessons(classes, pairs[:, 0], pairs[:, 1])
+    return Lessons(classes, *pairs[np.argsort(pairs[:, 0], kind="stable")].T.copy())
 
 
 def reported(classes: Sequence[str]) -> Array:

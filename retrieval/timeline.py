@@ -55,7 +55,7 @@ def _probabilities(model: LibraryModel, windows: Sequence[Window]) -> Iterator[A
     if model.labeller:
         for rows in batches(len(windows)):
             table = Table.of([windows[rows]])
-            vectors, _ = model.space.project(table.features)
+            vectors, _ = model.space.project(table.features[:])
             features = partial(table.features.take, np.arange(len(table)))
             yield from model.labeller.predict(Sample(vectors, table.categories, model.graph.place(vectors), features))
 

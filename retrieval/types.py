@@ -49,6 +49,8 @@ class Sound:
     labels: Sequence[Label] = ()
     rejected: Collection[str] = ()
     """Labels that must never be predicted for it."""
+    stamp: int = 0
+    """A 64-bit number that changes with its audio. A model keeps it, so that the caller can tell what has changed."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from app.labels.exported import first_fault
 from app.paths import shown
 from app.settings import MIB
 from app.store.analyses import Analysis, Facts
+from retrieval.errors import RetrievalError
 from retrieval.preset import Preset
 from retrieval.types import Window
 
@@ -110,22 +111,20 @@ class Backup:
                 yield _parse(shape, line, f"line {number} of {name}")
 
     def _window(self, stream: IO[bytes]) -> Window:
-        import numpy as np
-        from safetensors import SafetensorError
-        from safetensors.numpy import load
+        from retrieval.table import shape_of
 
         start, end, category, size = form.WINDOW_HEADER.unpack(stream.read(form.WINDOW_HEADER.size))
         if not (0 <= start <= end < float("inf") and category < len(form.CATEGORIES) and size <= _LARGEST_WINDOW):
             raise damaged("a window makes no sense")
-        data = stream.read(size)
+        window = Window(start, end, form.CATEGORIES[category], stream.read(size))
         try:
-            features = load(data)["features"]
-        except (SafetensorError, KeyError, ValueError) as error:
-            raise damaged("a window cannot be read") from error
-        self._width = self._width or features.shape
-        if features.shape != self._width or not np.isfinite(features).all():
+            shape = shape_of(window)
+        except RetrievalError as error:
+            raise damaged(str(error)) from error
+        self._width = self._width or shape
+        if shape != self._width:
             raise damaged("a window's features make no sense")
-        return Window(start, end, form.CATEGORIES[category], data)
+        return window
 
 
 def sources(preset: Preset) -> Sequence[object]:

@@ -1,21 +1,22 @@
 """Keep a library's model, a derived file, in step with the store."""
 
 import shutil
-import uuid
+from dataclasses import replace
 from importlib import import_module
-from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
 from app.errors import ConflictError
-from app.paths import written_atomically
 from app.settings import Settings
-from app.store import analyses, libraries, predictions
+from app.store import libraries, predictions
 from app.store.database import Store
 from app.store.libraries import Library
 from retrieval.preset import Preset
-from retrieval.types import Prediction
+
+if TYPE_CHECKING:
+    from app.indexing.modelling import Made
 
 
 def model_path(store: Store, library: Library) -> Path | None:
@@ -39,48 +40,44 @@ def refit(store: Store, name: str, *, wait: bool = True) -> None:
     except Timeout:
         return
     with lock:
-        with store.read() as db:
-            library = libraries.find(db, name)
-            if library is None or not needs_fit(store, library):
+        while True:
+            with store.read() as db:
+                library = libraries.find(db, name)
+                if library is None or not needs_fit(store, library):
+                    return
+                if Preset.from_json(library.preset).analysis_key != library.analysis_key:
+                    raise ConflictError(f"the library {name!r} was analysed by another release; index it again")
+                from app.indexing.modelling import make_model
+
+                made = make_model(db, library, store.library_dir(library.uid), model_path(store, library))
+            _publish(store, library, made)
+            if made.complete:
                 return
-            preset = Preset.from_json(library.preset)
-            if preset.analysis_key != library.analysis_key:
-                raise ConflictError(f"the library {name!r} was analysed by another release; index it again")
-            sounds = analyses.sounds_to_fit(db, library)
-            file: str | None = None
-            predicted: dict[int, Prediction] = {}
-            accuracy, tested = None, 0
-            if first := next(sounds, None):
-                from threadpoolctl import threadpool_limits
 
-                from retrieval.fit import fit
 
-                # BLAS threads wait by spinning, which makes a fit several times slower on a machine that is busy with
-                # anything else. One thread also gives the same model on any number of cores.
-                with threadpool_limits(1):
-                    model, predicted = fit(preset, chain([first], sounds))
-                file = f"model-{uuid.uuid4().hex}.safetensors"
-                accuracy, tested = model.accuracy, model.tested
-        folder = store.library_dir(library.uid)
-        if file:
-            folder.mkdir(parents=True, exist_ok=True)
-            with written_atomically(folder / file) as partial:
-                model.save(partial)
-        with store.write() as db:
-            published = libraries.publish_model(
-                db, library, file=file, key=preset.model_key, accuracy=accuracy, tested=tested
-            )
-            predictions.publish(db, library, predicted)
-        if not published:  # The library was deleted meanwhile.
-            shutil.rmtree(folder, ignore_errors=True)
-        for path in folder.glob("*"):  # Older models, and what a killed fit left.
-            if path.is_file() and path.name != file:
-                path.unlink(missing_ok=True)
+def _publish(store: Store, library: Library, made: "Made") -> None:
+    folder, key = store.library_dir(library.uid), Preset.from_json(library.preset).model_key
+    fitted_to = library if made.complete else replace(library, revision=library.model_revision or 0)
+    with store.write() as db:
+        published = libraries.publish_model(
+            db,
+            fitted_to,
+            file=made.files[0] if made.files else None,
+            key=key,
+            accuracy=made.accuracy,
+            tested=made.tested,
+        )
+        predictions.publish(db, library, made.predicted, others_stand=len(made.files) > 1)
+    if not published:  # The library was deleted meanwhile.
+        shutil.rmtree(folder, ignore_errors=True)
+    for path in folder.glob("*"):  # Older models, and what a killed fit left.
+        if path.is_file() and path.name not in made.files:
+            path.unlink(missing_ok=True)
 
 
 def warm_up() -> None:
     """Pay for the imports of a fit, which take about as long as the fit itself, before a label has to."""
-    for module in ("retrieval.fit", "scipy.linalg", "scipy.optimize", "sklearn.ensemble", "threadpoolctl"):
+    for module in ("app.indexing.modelling", "scipy.linalg", "scipy.optimize", "sklearn.ensemble"):
         import_module(module)
 
 

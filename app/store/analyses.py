@@ -1,18 +1,15 @@
 """Analyses and their windows, shared by every sound and library with the same content and analysis key."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
-from app.labels.names import label_key
-from app.store import labels, predictions
 from app.store.database import batches
 from app.store.libraries import Library
 from app.store.schema import analyses, libraries, sounds, windows
-from retrieval.types import Category, Label, Seconds, Sound, Window
+from retrieval.types import Category, Seconds, Window
 
 
 class Facts(NamedTuple):
@@ -95,17 +92,3 @@ def windows_of(db: Connection, key: str, digest: str) -> Iterator[Window]:
     """Stream them: a long recording has hundreds of megabytes."""
     for row in db.execute(_WINDOWS, {"digest": digest, "key": key}):
         yield Window(*row)
-
-
-def sounds_to_fit(db: Connection, library: Library) -> Iterator[Sound]:
-    """The sounds that are present, one at a time, in an order that does not depend on how they were indexed."""
-    given, rejected = labels.of_library(db, library), predictions.rejected(db, library)
-    spelling = {label_key(name): name for name in labels.names(db, library)}
-    present = select(*sounds.c["content_hash", "path", "id"]).where(
-        sounds.c.library_id == library.id, ~sounds.c.missing
-    )
-    for digest, _, id_ in sorted(db.execute(present), key=lambda row: (row[0], os.fsencode(row[1]), row[2])):
-        names = dict.fromkeys(Label(label.name, label.start, label.end) for label in given.get(id_, ()))
-        ruled_out = {spelling.get(label_key(name), name) for name in rejected.get(id_, ())}
-        ruled_out -= {label.name for label in names}
-        yield Sound(id_, windows_of(db, library.analysis_key, digest), list(names), ruled_out)

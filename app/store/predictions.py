@@ -33,13 +33,15 @@ def put(db: Connection, predicted: Mapping[int, Prediction]) -> None:
         db.execute(insert(predictions), [{"sound_id": id_, **vars(predicted[id_])} for id_ in ids])
 
 
-def publish(db: Connection, library: Library, predicted: Mapping[int, Prediction]) -> None:
+def publish(
+    db: Connection, library: Library, predicted: Mapping[int, Prediction], *, others_stand: bool = False
+) -> None:
     """Store a fit's predictions, but not against a rejection, confirmation or renaming that came while it ran."""
     members = select(*sounds.c["id", "confirmed"]).where(sounds.c.library_id == library.id)
     names, refused, old = {None, *labels.names(db, library)}, rejected(db, library), of_library(db, library)
     new = {}
     for id_, confirmed in db.execute(members).all():
-        guess = predicted.get(id_, UNKNOWN)
+        guess = predicted.get(id_, old.get(id_, UNKNOWN) if others_stand else UNKNOWN)
         if guess.label not in names:
             guess = old.get(id_, UNKNOWN)
         if guess.label not in names or label_key(guess.label or "") in map(label_key, refused.get(id_, ())):

@@ -1,11 +1,13 @@
 """How well a text describes each window, by the cosine of their CLAP embeddings. It has no say in other searches."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from retrieval.channels.base import Channel, Library, Query
+from retrieval.linalg import batches
+from retrieval.points import Points
 from retrieval.types import Array
 
 EVEN_COSINE, SPREAD = 0.3, 0.1
@@ -14,21 +16,25 @@ EVEN_COSINE, SPREAD = 0.3, 0.1
 
 @dataclass(frozen=True)
 class DescriptionMatch(Channel):
-    embeddings: Array
+    scalable: ClassVar[bool] = True
+
+    embeddings: Points
     categories: Array
     """A description has no category of its own, and takes that of the windows that it fits."""
 
     @classmethod
     def fit(cls, library: Library) -> Self:
-        return cls(library.table.embeddings.astype(np.float32), library.table.categories)
+        embeddings = library.table.embeddings
+        parts = (embeddings[rows].astype(np.float32) for rows in batches(len(embeddings)))
+        return cls(Points.of(parts, shape=embeddings.shape), library.table.categories)
 
-    def scores(self, query: Query, rows: Array | slice) -> Array:
-        return (np.zeros_like(query.cosine) if query.text is None else query.text.fit)[rows]
+    def scores(self, query: Query, rows: Array) -> Array:
+        return self.compare(query.text.embedding, rows) if query.text else np.zeros(len(rows), np.float32)
 
     def relevance(self, query: Query) -> float:
         return float(query.text is not None)
 
-    def compare(self, embedding: Array) -> Array:
-        """Return how well the text of that embedding fits each window, from 0 to 1."""
-        fit: Array = 1 / (1 + np.exp((EVEN_COSINE - self.embeddings @ embedding.astype(np.float32)) / SPREAD))
+    def compare(self, embedding: Array, rows: Array) -> Array:
+        """Return how well the text of that embedding fits those windows, from 0 to 1."""
+        fit: Array = 1 / (1 + np.exp((EVEN_COSINE - self.embeddings.dot(rows, embedding)) / SPREAD))
         return fit

@@ -28,7 +28,7 @@ class Euclidean(Channel):
         mean, scale = points.mean(axis=0), (points.std(axis=0) + 1e-6) * np.float32(len(columns) ** 0.5)
         return cls(columns, mean, scale, (points - mean) / scale)
 
-    def scores(self, query: Query, rows: Array | slice) -> Array:
+    def scores(self, query: Query, rows: Array) -> Array:
         own = ((query.weights @ query.table.features[:])[self.columns] - self.mean) / self.scale
         scores: Array = 1 / (1 + squared_distances(self.points[rows], own[None])[:, 0])
         return scores

@@ -1,7 +1,7 @@
 """Label agreement: the probability that the query and the window are of the same labelled class."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class LabelAgreement(Channel):
     It counts only as far as that is so, and as far as there are enough examples to trust.
     """
 
+    scalable: ClassVar[bool] = True
+
     classes: Array
     probabilities: Array
     trust: float
@@ -28,8 +30,9 @@ class LabelAgreement(Channel):
     def fit(cls, library: Library) -> Self:
         return cls(library.likely_classes, library.likelihoods, library.examples / (library.examples + HALF_TRUSTED))
 
-    def scores(self, query: Query, rows: Array | slice) -> Array:
-        agreement: Array = np.vecdot(shares(query.probabilities)[self.classes[rows]], self.probabilities[rows])
+    def scores(self, query: Query, rows: Array) -> Array:
+        own = shares(query.probabilities).take(self.classes.take(rows, axis=0))
+        agreement: Array = np.einsum("wc,wc->w", own, self.probabilities.take(rows, axis=0))
         return np.minimum(agreement, 1)
 
     def relevance(self, query: Query) -> float:

@@ -11,8 +11,8 @@ import numpy as np
 
 from retrieval.channels.base import Channel, Library, Query
 from retrieval.linalg import batches, largest, shares, squared_distances
+from retrieval.ragged import Ragged
 from retrieval.segmentation import spread_of
-from retrieval.table import Ragged
 from retrieval.types import Array
 
 MOST_QUERY_SEGMENTS = 64
@@ -25,7 +25,7 @@ class MappedEnergy(Channel):
     reach: float
     mean: Array
     scale: Array
-    segments: Ragged
+    segments: Ragged[Array]
     """For each segment: its share of the energy, and then its standardised centre."""
 
     @classmethod
@@ -42,7 +42,7 @@ class MappedEnergy(Channel):
         values[:, 1:] /= scale
         return cls(feature, reach, mean, scale, Ragged(values, segments.bounds))
 
-    def scores(self, query: Query, rows: Array | slice) -> Array:
+    def scores(self, query: Query, rows: Array) -> Array:
         own = query.table.segmentations[self.feature]
         chosen, energy = largest(own.values[:, 0] * query.weights[own.owners()], MOST_QUERY_SEGMENTS)
         centres, energy = (own.values[chosen, 1:] - self.mean) / self.scale, shares(energy)

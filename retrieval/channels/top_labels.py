@@ -26,7 +26,7 @@ class TopLabels(Channel):
         leading = (np.arange(likelihoods.shape[1]) < count) & (likelihoods > 0)
         return cls(count, library.likely_classes, leading | (likelihoods == 1))
 
-    def scores(self, query: Query, rows: Array | slice) -> Array:
+    def scores(self, query: Query, rows: Array) -> Array:
         likeliest, probabilities = largest(query.probabilities, self.count)
         shared = np.isin(self.classes[rows], likeliest[probabilities > 0]) & self.assigned[rows]
         return np.asarray(shared.any(axis=1), np.float32)

@@ -38,6 +38,8 @@ class Feature(ABC):
 
     rate: Hertz = RATE
     weight = 1.0
+    coarse = False
+    """Its values are so many, and so alike in size, that a byte is enough for each."""
 
     def __init__(self, cache: Path) -> None:
         self.cache = cache

@@ -22,6 +22,8 @@ from retrieval.types import Array
 class Whisper(Feature):
     """``source`` is a Hugging Face name or a folder; ``version`` is a digest of its weights."""
 
+    coarse = True
+
     def __init__(self, cache: Path, *, source: str, version: str) -> None:
         super().__init__(cache)
         self.prepare(cache, {"source": source, "version": version})

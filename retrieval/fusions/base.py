@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from retrieval.channels.base import Channel, Query
 from retrieval.identity import Identity
@@ -19,9 +19,12 @@ Channels: TypeAlias = Sequence[tuple[str, float, Channel]]
 class Fusion(Stored, ABC):
     """A dataclass whose fields are its options in a preset."""
 
+    scalable: ClassVar[bool] = False
+    """A window's score does not depend on which others are scored, so a shortlist will do."""
+
     @abstractmethod
     def fuse(self, channels: Channels, query: Query, identity: Identity) -> dict[str, Array]:
-        """Return the part of each window's score that each channel gives, and "identity". They add up to at most 1."""
+        """Score ``identity.rows``: the part that each channel gives, and "identity". They add up to at most 1."""
 
 
 def recognised_score(identity: Identity) -> Array:

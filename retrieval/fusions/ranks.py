@@ -14,21 +14,21 @@ from retrieval.types import Array
 class Ranks(Fusion):
     """Gates decide the upper half of the scale, so a window that passes them all precedes every one that does not.
 
-    The other channels share the rest by weight. Each one's part keeps its own order over the whole library.
+    The other channels share the rest by weight. Each one's part keeps its own order over all the windows allowed.
     """
 
     def fuse(self, channels: Channels, query: Query, identity: Identity) -> dict[str, Array]:
         recognised = identity.certainty > 0.5
         parts = {name: np.zeros(len(recognised)) for name, _, _ in channels}
         heard = [(name, weight * channel.relevance(query), channel) for name, weight, channel in channels]
-        gates = {name: each.scores(query, slice(None)) for name, weight, each in heard if weight and each.gate}
+        gates = {name: each.scores(query, identity.rows) for name, weight, each in heard if weight and each.gate}
         voters = [(name, weight, channel) for name, weight, channel in heard if weight and not channel.gate]
         scale = ~recognised * BEST_LIKENESS / (2 if gates else 1)
         for name in gates:
             parts[name] = scale * np.prod(list(gates.values()), axis=0) / len(gates)
         total = sum(weight for _, weight, _ in voters)
         for name, weight, channel in voters:
-            parts[name] = scale * weight / total * standing(channel.scores(query, slice(None)))
+            parts[name] = scale * weight / total * standing(channel.scores(query, identity.rows))
         return parts | {"identity": recognised * recognised_score(identity)}
 
 

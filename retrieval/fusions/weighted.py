@@ -4,6 +4,7 @@ Each channel's score means the same for every query, so scores are fused, not ra
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,27 +15,25 @@ from retrieval.identity import Identity
 from retrieval.linalg import largest, shares
 from retrieval.types import Array
 
-SHORTLIST = 200
+FINALISTS = 200
+"""Costly channels score so many windows."""
 
 
 @dataclass(frozen=True)
 class Weighted(Fusion):
+    scalable: ClassVar[bool] = True
+
     def fuse(self, channels: Channels, query: Query, identity: Identity) -> dict[str, Array]:
         weights, total = _weigh(channels, query)
         scale = BEST_LIKENESS / (total or 1) * (1 - identity.certainty)
         parts = {name: np.zeros_like(scale) for name, _, _ in channels}
         parts["identity"] = identity.certainty * recognised_score(identity)
         for costly in (False, True):
-            rows = _shortlist(parts, query) if costly else slice(None)
             for weight, (name, _, channel) in zip(weights, channels, strict=True):
                 if weight and channel.costly == costly:
-                    parts[name][rows] = weight * scale[rows] * channel.scores(query, rows)
+                    at = largest(sum(parts.values(), np.zeros(1)), FINALISTS)[0] if costly else slice(None)
+                    parts[name][at] = weight * scale[at] * channel.scores(query, identity.rows[at])
         return parts
-
-
-def _shortlist(parts: dict[str, Array], query: Query) -> Array:
-    scores = np.sum(list(parts.values()), axis=0)
-    return largest(scores if query.allowed is None else scores + query.allowed, SHORTLIST)[0]
 
 
 def _weigh(channels: Channels, query: Query) -> tuple[list[float], float]:

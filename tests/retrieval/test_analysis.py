@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from retrieval.categorise import prevailing
+from retrieval.packing import unpack_peaks, unpack_segments
 from retrieval.table import Table
 from tests.retrieval.signals import RATE, analyse, clock, example, noise, tone
 
@@ -57,7 +58,7 @@ def test_odd_signals_give_finite_features(signal):
 
 def test_segments_follow_the_parts_of_a_sound_and_their_energy():
     signal = np.concatenate([0.25 * example("hiss", 0), example("hum", 0)])
-    weights, starts, ends = Table.of([analyse(signal)]).segments[0][:2, :3].T
+    weights, starts, ends = unpack_segments(Table.of([analyse(signal)]).segments)[0][:2, :3].T
     assert (starts, ends) == (pytest.approx([2, 0], abs=0.35), pytest.approx([4, 2], abs=0.35))
     assert weights[0] / weights[1] == pytest.approx(signal[2 * RATE :].std() / signal[: 2 * RATE].std(), rel=0.2)
 
@@ -67,4 +68,4 @@ def test_peaks_lie_on_planted_blips():
     signal[[0, -1]] = 0.002
     for frame, column in [(20, 64), (50, 200), (90, 128)]:
         signal += np.exp(-(((clock(2) - frame * 0.016) / 0.02) ** 2)) * tone(column * RATE / 1024)
-    assert Table.of([analyse(signal)]).peaks[0].tolist() == [[20, 64], [50, 200], [90, 128]]
+    assert unpack_peaks(Table.of([analyse(signal)]).peaks)[0].tolist() == [[20, 64], [50, 200], [90, 128]]

@@ -38,7 +38,7 @@ def test_a_contradicted_label_is_suspect():
 def taught(signal, labels):
     """The start of each window that each class is taught."""
     table = Table.of([analyse(signal)])
-    lessons = teach(table, [labels])
+    lessons = teach(table, {0: labels})
     starts = table.spans[lessons.rows, 0].round(1)
     return {name: sorted(starts[lessons.taught == column]) for column, name in enumerate(lessons.classes)}
 

@@ -31,7 +31,7 @@ def test_review_passes_over_what_was_labelled_since_the_fit(model):
 @pytest.mark.parametrize("landmarks", [2000, 48])
 def test_neighbours_on_the_map_are_of_one_kind(model, monkeypatch, landmarks):
     monkeypatch.setattr(layout, "MOST_LANDMARKS", landmarks)
-    places = layout.lay_out(model.sound_vectors())
+    places = layout.lay_out(model)
     distances = np.linalg.norm(places[:, None] - places, axis=2) + np.eye(len(places))
     kinds = model.keys // 100
     assert 0 <= places.min() < places.max() <= 1
@@ -41,7 +41,7 @@ def test_neighbours_on_the_map_are_of_one_kind(model, monkeypatch, landmarks):
 @pytest.mark.parametrize("count", [1, 2, 6])
 def test_tiny_libraries_have_a_map_a_queue_and_no_duplicates(count):
     model, _ = fit(PRESET, [Sound(number, analysed(KINDS[number], 0)) for number in range(count)])
-    assert len(np.unique(layout.lay_out(model.sound_vectors()), axis=0)) == count
+    assert len(np.unique(layout.lay_out(model), axis=0)) == count
     assert len(list(worth_labelling(model, labelled=()))) == count
     assert duplicate_groups(model) == []
 

@@ -19,8 +19,9 @@ from retrieval.identity import Identity
 from retrieval.labellers.by_category import ByCategory, Classifier
 from retrieval.model import LibraryModel
 from retrieval.preset import Part, Preset
+from retrieval.ragged import Ragged
 from retrieval.search import search
-from retrieval.table import Ragged, Table
+from retrieval.table import Table
 from retrieval.types import Label, Sound
 from tests.retrieval.signals import KINDS, example, key, kind_of
 
@@ -71,7 +72,7 @@ def test_ranks_count_places_and_gates_come_first():
         return name, 1, Given(gate=gate, relevance=lambda _: 1, scores=lambda *_: np.array(scores))
 
     channels = [channel("gate", [1, 1, 1, 0], True), channel("a", [0.9, 0.02, 0.01, 1]), channel("b", [1, 3, 3, 4])]
-    parts = Ranks().fuse(channels, None, Identity(*np.zeros((3, 4))))
+    parts = Ranks().fuse(channels, None, Identity.none(np.arange(4)))
     np.testing.assert_allclose(sum(parts.values()), 0.45 * np.array([1 + 6 / 16, 1 + 7 / 16, 1 + 5 / 16, 14 / 16]))
 
 

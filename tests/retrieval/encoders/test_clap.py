@@ -95,7 +95,7 @@ def test_the_whole_path_agrees_with_transformers(tiny, tmp_path):
     preset = pinned(tmp_path, folder)
     analyser, embed = Analyser(preset, tmp_path), text_embedder(preset, tmp_path)
     model, _ = fit(preset, [Sound(number, list(analyser.analyse([signal]))) for number, signal in enumerate(signals)])
-    np.testing.assert_allclose(model.channels[-1][2].embeddings, heard, atol=1e-3)
+    np.testing.assert_allclose(model.shelves[0].channels[-1][2].embeddings[:], heard, atol=3e-3)
     for description, expected in zip(TEXTS, read, strict=True):
         np.testing.assert_allclose(embed(description), expected, atol=1e-4)
         hits = sorted(search_text(model, embed(description), limit=9).hits, key=lambda hit: hit.channels["description"])
