@@ -27,8 +27,9 @@ class Clip:
         self.start: Seconds = offset + first / rate
         self.end: Seconds = offset + last / rate
         self._rate = rate
-        padding = max(0, round(SHORTEST * rate) - (last - first))
-        self._samples = {rate: np.pad(samples[first:last] / np.float32(self.peak), (0, padding))}
+        scaled = samples[first:last] / np.float32(self.peak)
+        padding = round(SHORTEST * rate) - len(scaled)
+        self._samples = {rate: np.pad(scaled, (0, padding)) if padding > 0 else scaled}
         self._spectra: dict[tuple[int, int], Array] = {}
 
     def samples(self, rate: Hertz = RATE) -> Array:

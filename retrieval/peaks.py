@@ -15,8 +15,7 @@ PER_CELL = 18
 def find_peaks(power: Array) -> Array:
     """Return ``(peaks, 2)`` frame and bin numbers, in order of time, from a 64 ms spectrogram ``(frames, 513)``."""
     band = power[:, FIRST_BIN:LAST_BIN]
-    surroundings = _running_maximum(_running_maximum(band).T).T
-    frame, column = np.nonzero((band == surroundings) & (band > band.max() * 1e-5))
+    frame, column = _local_maxima(band)
     loudness = band[frame, column] * (column + FIRST_BIN)
     order = np.lexsort((-loudness, frame // CELL_FRAMES))
     cell = frame[order] // CELL_FRAMES
@@ -24,11 +23,16 @@ def find_peaks(power: Array) -> Array:
     return np.stack([frame[kept], column[kept] + FIRST_BIN], axis=1).astype(np.int16)
 
 
-def _running_maximum(values: Array) -> Array:
-    """Return the maximum within 3 rows either way."""
-    for reach in (1, 2):
-        widened = values.copy(order="K")
-        np.maximum(widened[reach:], values[:-reach], out=widened[reach:])
-        np.maximum(widened[:-reach], values[reach:], out=widened[:-reach])
-        values = widened
-    return values
+def _local_maxima(band: Array) -> tuple[Array, Array]:
+    """Return the places that nothing within 3 frames and 3 bins exceeds, down to 50 dB below the loudest.
+
+    With a border of zeros the rows can be treated as one long row, which NumPy runs through several times as fast.
+    """
+    width = band.shape[1] + 6
+    bordered = np.zeros((len(band) + 6, width), band.dtype)
+    bordered[3:-3, 3:-3] = band
+    values = highest = bordered.ravel()
+    for step in (1, 2, 3, width, 2 * width, 3 * width):  # Each maximum then covers 2, 4 and 7 bins, then frames.
+        highest = np.maximum(highest[:-step], highest[step:])
+    centres = values[3 * width + 3 :][: len(highest)]
+    return np.divmod(np.flatnonzero((centres == highest) & (centres > highest.max() * 1e-5)), width)

@@ -13,8 +13,13 @@ RATE: Hertz = 16_000
 
 def frames(samples: Array, *, length: int, hop: int) -> Array:
     """Return a view ``(len(samples) // hop, length)`` of frames centred on multiples of ``hop``, edges reflected."""
-    padded = np.pad(samples, length // 2, mode="reflect")
-    return np.lib.stride_tricks.sliding_window_view(padded, length)[::hop][: len(samples) // hop]
+    half = length // 2
+    if len(samples) > half:  # The same as ``np.pad``, which takes a tenth of a spectrogram's time to get going.
+        padded = np.concatenate([samples[half:0:-1], samples, samples[-2 : -half - 2 : -1]])
+    else:
+        padded = np.pad(samples, half, mode="reflect")
+    strides = (hop * padded.itemsize, padded.itemsize)
+    return np.lib.stride_tricks.as_strided(padded, (len(samples) // hop, length), strides, writeable=False)
 
 
 @cache
@@ -45,3 +50,28 @@ def mel_filters(*, length: int, bands: int, rate: Hertz = RATE, low: float = 0, 
     falling = (edges[2:] - bins) / (edges[2:] - edges[1:-1])
     filters: Array = np.minimum(rising, falling).clip(0) * 2 / (edges[2:] - edges[:-2])
     return filters.astype(np.float32)
+
+
+class FilterBank:
+    """Multiplies spectra by ``filters``, ``(bins, bands)``, skipping the bins that a group of bands does not reach."""
+
+    def __init__(self, filters: Array, *, group: int) -> None:
+        self._bands = filters.shape[1]
+        self._groups = []
+        for first in range(0, self._bands, group):
+            bands = slice(first, first + group)
+            reached = np.flatnonzero(filters[:, bands].any(axis=1))
+            bins = slice(reached[0], reached[-1] + 1)
+            self._groups.append((bins, bands, filters[bins, bands].copy()))
+
+    def __call__(self, spectra: Array) -> Array:
+        """From ``(frames, bins)`` to ``(frames, bands)``."""
+        filtered = np.empty((len(spectra), self._bands), np.float32)
+        for bins, bands, filters in self._groups:
+            np.matmul(spectra[:, bins], filters, out=filtered[:, bands])
+        return filtered
+
+
+@cache
+def mel_bank(*, length: int, bands: int, low: float = 0) -> FilterBank:
+    return FilterBank(mel_filters(length=length, bands=bands, low=low), group=16)

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from retrieval.clip import FINE_LENGTH, Clip
 from retrieval.features.base import Description, Feature, frame_weights
-from retrieval.linalg import shares, unit
-from retrieval.spectra import RATE
+from retrieval.linalg import shares
+from retrieval.spectra import RATE, FilterBank
 from retrieval.types import Array
 
 BIN = RATE / FINE_LENGTH
@@ -43,8 +43,10 @@ class Pitch(Feature):
 
 def track_pitch(power: Array) -> tuple[Array, Array]:
     """Return each frame's position in ``PITCHES``, and how well a comb of harmonics fits the spectrum there."""
-    fit = unit(np.sqrt(np.sqrt(power))) @ _combs()
-    return fit.argmax(axis=1), fit.max(axis=1)
+    compressed = np.sqrt(power)
+    np.sqrt(compressed, out=compressed)
+    fit = _combs()(compressed)
+    return fit.argmax(axis=1), fit.max(axis=1) / (np.sqrt(np.vecdot(compressed, compressed)) + 1e-9)
 
 
 def harmonic_levels(power: Array, pitch: Array, *, energy: Array, weights: Array) -> list[Array]:
@@ -52,7 +54,7 @@ def harmonic_levels(power: Array, pitch: Array, *, energy: Array, weights: Array
 
     def level(multiples: Array, *, slack: tuple[int, ...]) -> Array:
         bins = np.rint(pitch[:, None] * multiples / BIN).astype(int).clip(1, power.shape[1] - 2)
-        highest = np.maximum.reduce([np.take_along_axis(power, bins + step, axis=1) for step in slack])
+        highest = _near(power, bins, slack).max(axis=0)
         logarithm: Array = np.log(highest / (energy[:, None] + 1e-12) + 1e-6)
         return logarithm
 
@@ -69,7 +71,7 @@ def harmonic_levels(power: Array, pitch: Array, *, energy: Array, weights: Array
 def wobble(power: Array, weights: Array) -> list[Array]:
     """Return how often the strongest partial stays within each of ``WOBBLES``, and which way it glides."""
     peak = power[:, 1:-1].argmax(axis=1) + 1
-    below, top, above = np.log(np.take_along_axis(power, peak[:, None] + (-1, 0, 1), axis=1) + 1e-12).T
+    below, top, above = np.log(_near(power, peak[:, None], (-1, 0, 1))[..., 0] + 1e-12)
     octaves = np.log2(np.maximum(peak + 0.5 * (below - above) / np.minimum(below - 2 * top + above, -1e-3), 0.5))
     parts = []
     for lag in (1, 4):
@@ -80,12 +82,17 @@ def wobble(power: Array, weights: Array) -> list[Array]:
     return parts
 
 
+def _near(power: Array, bins: Array, steps: tuple[int, ...]) -> Array:
+    """Return the power at each of ``steps`` from ``bins``, ``(frames, places)``, as ``(steps, frames, places)``."""
+    return power.take(np.add.outer(steps, bins + np.arange(0, power.size, power.shape[1])[:, None]))
+
+
 @cache
-def _combs() -> Array:
-    """Return ``(bins, pitches)``: positive on twelve harmonics, negative between them, and falling with frequency."""
+def _combs() -> FilterBank:
+    """Return a comb for each pitch: positive on twelve harmonics, negative between them, falling with frequency."""
     hertz = np.arange(FINE_LENGTH // 2 + 1)[:, None] * BIN
     multiple = hertz / PITCHES
     combs = np.cos(2 * np.pi * multiple) * np.select([multiple <= 0.25, multiple < 0.75, multiple < 12.25], [0, 0.5, 1])
     combs /= np.sqrt(hertz + 1)
-    scaled: Array = combs / np.linalg.norm(np.maximum(combs, 0), axis=0)
-    return scaled.astype(np.float32)
+    combs /= np.linalg.norm(np.maximum(combs, 0), axis=0)
+    return FilterBank(combs.astype(np.float32), group=48)

@@ -7,7 +7,7 @@ import scipy.fft
 
 from retrieval.clip import Clip
 from retrieval.features.base import Description, Feature, frame_weights, moments
-from retrieval.spectra import mel_filters
+from retrieval.spectra import mel_bank
 from retrieval.types import Array
 
 BANDS = 32
@@ -19,6 +19,8 @@ FINE_EDGES = np.array([0, 12, 24, 48, 96, 160, 256, 384])
 FINE_WIDTHS = np.diff(FINE_EDGES, append=512).astype(np.float32)
 QUEFRENCY_EDGES = np.array([8, 12, 18, 27, 40, 60, 90, 135, 200, 300])
 RHYTHM_EDGES = np.array([2, 6, 12, 25, 50, 100, 200])
+SMOOTH = 24
+"""The cepstral coefficients that make up a spectrum's outline. The rest of it is ripple."""
 
 
 class Texture(Feature):
@@ -27,7 +29,7 @@ class Texture(Feature):
     weight = 1.5
 
     def describe(self, clip: Clip) -> Description:
-        bands = mel_filters(length=256, bands=BANDS, low=20).T @ clip.power(length=256, hop=80).T
+        bands = mel_bank(length=256, bands=BANDS, low=20)(clip.power(length=256, hop=80)).T.copy()
         parts = [*envelope_statistics(bands), *energy_profile(bands.sum(axis=0)), *fine_structure(clip.power())]
         return Description({"statistics": np.concatenate([np.ravel(part) for part in parts])})
 
@@ -98,14 +100,14 @@ def energy_profile(energy: Array) -> list[Array]:
 def fine_structure(power: Array) -> list[Array]:
     """Describe a 64 ms spectrogram ``(time, 513)``: flatness, cepstral peaks, and how long its ripple persists."""
     power = power[:, :512] + (power.max() * 1e-8 + 1e-20)
-    weights = frame_weights(power.sum(axis=1), power=0.3)
-    logarithm = np.log(power)
-    flatness, flatness_deviation = moments(_fine_bands(logarithm) - np.log(_fine_bands(power)), weights)
-    cepstrum = scipy.fft.dct(logarithm, norm="ortho", overwrite_x=True)
-    peaks = np.log(np.maximum.reduceat(np.abs(cepstrum), QUEFRENCY_EDGES, axis=1) + 1e-2)
-    cepstrum[:, :24] = 0
-    ripple = scipy.fft.idct(cepstrum, norm="ortho", overwrite_x=True)
+    means = _fine_bands(power)
+    weights = frame_weights(means @ FINE_WIDTHS, power=0.3)
+    logarithm = np.log(power, out=power)
+    flatness, flatness_deviation = moments(_fine_bands(logarithm) - np.log(means), weights)
+    cepstrum = scipy.fft.dct(logarithm, norm="ortho")
+    ripple = np.subtract(logarithm, cepstrum[:, :SMOOTH] @ _smooth_shapes(), out=logarithm)
     ripple *= np.sqrt(weights)[:, None]
+    peaks = np.log(np.maximum.reduceat(np.abs(cepstrum, out=cepstrum), QUEFRENCY_EDGES, axis=1) + 1e-2)
     depth = _fine_bands(np.einsum("tf,tf->f", ripple, ripple)) + 1e-6
     return [
         np.log(np.abs(flatness) + 0.05),
@@ -140,6 +142,12 @@ def _diagonal_means(distances: tuple[int, ...]) -> Array:
         for part, lower in enumerate(np.array_split(np.arange(BANDS - distance), 4)):
             means[row, part, lower, lower + distance] = 1 / len(lower)
     return means.reshape(-1, BANDS * BANDS)
+
+
+@cache
+def _smooth_shapes() -> Array:
+    shapes: Array = scipy.fft.idct(np.eye(SMOOTH, 512, dtype=np.float32), norm="ortho")
+    return shapes
 
 
 @cache

@@ -15,7 +15,7 @@ from retrieval.errors import EncoderError
 from retrieval.features.base import Description, Feature, frame_weights, moments
 from retrieval.linalg import shares
 from retrieval.preset import ANALYSIS_VERSION
-from retrieval.spectra import mel_filters
+from retrieval.spectra import mel_bank
 from retrieval.types import Array
 
 
@@ -41,7 +41,7 @@ class Whisper(Feature):
 
     def describe(self, clip: Clip) -> Description:
         power = clip.power(length=400, hop=160)
-        bands = power[: len(power) // 2 * 2] @ mel_filters(length=400, bands=self._bands)
+        bands = mel_bank(length=400, bands=self._bands)(power[: len(power) // 2 * 2])
         outputs = self._graph.run(None, {"mel": log_mel(bands)[None]})
         convolution, residual, early, attention, late = (output[0] for output in outputs)
         energy = bands.reshape(len(late), -1).sum(axis=1)
