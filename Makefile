@@ -1,6 +1,7 @@
 # make run                    serve the demo library
 # make run SOUNDS=folder      serve your own sounds; LABELS=file and OPTIONS="--preset offline" are optional
 # make test                   run the tests
+# make test-postgres          run them with a throwaway PostgreSQL server too
 
 PYTHON ?= python3
 VENV ?= .venv
@@ -8,7 +9,7 @@ VENV ?= .venv
 # The recipes read these from the environment, so that spaces and quotes in a path stay text.
 export SOUNDS LABELS
 
-.PHONY: run test lint
+.PHONY: run test test-postgres lint
 
 run: $(VENV)/.run
 	@if [ -n "$$SOUNDS" ]; then set -- "$$SOUNDS"; else set -- --demo; fi; \
@@ -17,6 +18,9 @@ run: $(VENV)/.run
 
 test: $(VENV)/.test
 	$(VENV)/bin/pytest $(OPTIONS)
+
+test-postgres: $(VENV)/.test
+	.ci/with-postgres $(VENV)/bin/pytest $(OPTIONS)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(VENV)/bin/ruff check .

@@ -53,6 +53,7 @@ def delete_library(store: Store, name: str) -> None:
 
 def discard(store: Store, library: Library) -> None:
     """Delete a library that the caller holds. Files go first: that works on a full disk, and leaves no orphans."""
+    store.check_locks()  # Otherwise the files may be those of whoever holds the library now.
     shutil.rmtree(store.library_dir(library.uid), ignore_errors=True)
     with store.write() as db:
         libraries.remove(db, library)

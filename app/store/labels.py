@@ -48,7 +48,8 @@ def of_library(db: Connection, library: Library) -> dict[int, list[GivenLabel]]:
 
 
 def names(db: Connection, library: Library) -> list[str]:
-    return list(db.scalars(select(labels.c.name).distinct().join(sounds).where(sounds.c.library_id == library.id)))
+    query = select(labels.c.name).distinct().join(sounds).where(sounds.c.library_id == library.id)
+    return list(db.scalars(query.order_by(labels.c.name)))
 
 
 def replace(db: Connection, library: Library, changed: Mapping[int, Sequence[GivenLabel]]) -> None:

@@ -1,6 +1,5 @@
 """The tables. ``docs/store.md`` explains them, and ``migrations/`` creates them."""
 
-import os
 from typing import Any
 
 from sqlalchemy import (
@@ -8,19 +7,18 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    Dialect,
     Double,
     ForeignKey,
     Integer,
     LargeBinary,
     MetaData,
     Table,
-    Text,
-    TypeDecorator,
     UniqueConstraint,
 )
 
-HEAD = "0001"
+from app.store.columns import FilePath, Token, Words
+
+HEAD = "0002"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 MAX_ID = (1 << 63) - 1
@@ -35,19 +33,6 @@ metadata = MetaData(
 )
 
 _ID = BigInteger().with_variant(Integer, "sqlite")
-
-
-class FilePath(TypeDecorator[str]):
-    """A path kept as the file system's own bytes, whatever their encoding or normal form."""
-
-    impl = LargeBinary
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
-        return None if value is None else os.fsencode(value)
-
-    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
-        return None if value is None else os.fsdecode(value)
 
 
 def _id() -> Column[int]:
@@ -71,8 +56,8 @@ libraries = Table(
     "libraries",
     metadata,
     _id(),
-    *_required(name=Text, uid=Text, preset=Text, requested_preset=Text, analysis_key=Text, revision=BigInteger),
-    *_optional(model_revision=BigInteger, model_file=Text, model_key=Text, model_preset=Text),
+    *_required(name=Words, uid=Token, preset=Words, requested_preset=Words, analysis_key=Words, revision=BigInteger),
+    *_optional(model_revision=BigInteger, model_file=Token, model_key=Token, model_preset=Words),
     *_optional(accuracy=Double, tested=Integer),
     UniqueConstraint("name"),
     sqlite_autoincrement=True,
@@ -86,12 +71,12 @@ sounds = Table(
     _id(),
     _owner("library_id", "libraries"),
     _owner("folder_id", "folders"),
-    Column("content_hash", Text, nullable=False, index=True),
+    Column("content_hash", Token, nullable=False, index=True),
     *_required(
         path=FilePath, size=BigInteger, mtime_ns=BigInteger, missing=Boolean, curated=Boolean, confirmed=Boolean
     ),
-    *_required(duration=Double, category=Text, media_type=Text, keywords=JSON),
-    *_optional(description=Text),
+    *_required(duration=Double, category=Token, media_type=Token, keywords=JSON),
+    *_optional(description=Words),
     sqlite_autoincrement=True,
 )
 
@@ -99,7 +84,7 @@ analyses = Table(
     "analyses",
     metadata,
     _id(),
-    *_required(content_hash=Text, analysis_key=Text, duration=Double, category=Text, media_type=Text),
+    *_required(content_hash=Token, analysis_key=Words, duration=Double, category=Token, media_type=Token),
     Column("warnings", JSON(none_as_null=True)),
     Column("held_by", _ID, ForeignKey("libraries.id", ondelete="SET NULL"), index=True),
     UniqueConstraint("content_hash", "analysis_key"),
@@ -110,7 +95,7 @@ windows = Table(
     metadata,
     _owner("analysis_id", "analyses", key=True),
     Column("position", Integer, primary_key=True),
-    *_required(start=Double, end=Double, category=Text, data=LargeBinary),
+    *_required(start=Double, end=Double, category=Token, data=LargeBinary),
 )
 
 labels = Table(
@@ -118,11 +103,11 @@ labels = Table(
     metadata,
     _id(),
     _owner("sound_id", "sounds"),
-    *_required(name=Text, origin=Text, subject=Text),
-    *_optional(start=Double, end=Double, renamed_from=Text),
+    *_required(name=Words, origin=Words, subject=Words),
+    *_optional(start=Double, end=Double, renamed_from=Words),
 )
 
-rejections = Table("rejections", metadata, _id(), _owner("sound_id", "sounds"), *_required(name=Text))
+rejections = Table("rejections", metadata, _id(), _owner("sound_id", "sounds"), *_required(name=Words))
 
 edits = Table(
     "edits",
@@ -130,14 +115,14 @@ edits = Table(
     _id(),
     _owner("library_id", "libraries"),
     Column("sound_id", _ID, ForeignKey("sounds.id", ondelete="CASCADE"), index=True),
-    *_required(kind=Text, summary=Text, before=JSON),
+    *_required(kind=Token, summary=Words, before=JSON),
 )
 
 predictions = Table(
     "predictions",
     metadata,
     _owner("sound_id", "sounds", key=True),
-    *_optional(label=Text, confidence=Double),
+    *_optional(label=Words, confidence=Double),
     *_required(suspect=Boolean),
 )
 
@@ -146,7 +131,7 @@ skips = Table(
     metadata,
     _id(),
     _owner("folder_id", "folders"),
-    *_required(path=FilePath, reason=Text),
+    *_required(path=FilePath, reason=Words),
     *_optional(size=BigInteger, mtime_ns=BigInteger),
 )
 
@@ -155,15 +140,17 @@ label_warnings = Table(
     metadata,
     _id(),
     _owner("library_id", "libraries"),
-    *_required(origin=Text, path=Text, reason=Text),
+    *_required(origin=Words, path=Words, reason=Words),
 )
 
 jobs = Table(
     "jobs",
     metadata,
     _id(),
-    Column("state", Text, nullable=False, index=True),
-    *_required(uid=Text, library=Text, request=JSON, stage=Text, done=Integer, total=Integer),
+    Column("state", Token, nullable=False, index=True),
+    *_required(uid=Token, library=Words, request=JSON, stage=Token, done=Integer, total=Integer),
     *_optional(report=JSON(none_as_null=True), error=JSON(none_as_null=True)),
     UniqueConstraint("uid"),
 )
+
+pairing = Table("pairing", metadata, Column("uid", Token, primary_key=True), *_required(changes=BigInteger))

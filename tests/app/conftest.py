@@ -6,14 +6,40 @@ import pytest
 from app.indexing import analysis
 from app.settings import Settings
 from app.store.database import Store
+from tests.app.databases import URLS, new_database
 from tests.app.product import clips, first_labels, serving, write
+
+ON_BOTH_DATABASES = ("store", "indexing", "curation")
+
+
+def pytest_generate_tests(metafunc):
+    if "database_url" in metafunc.fixturenames and metafunc.definition.path.parent.name in ON_BOTH_DATABASES:
+        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture
-def store(tmp_path, monkeypatch):
+def postgres_url():
+    with new_database() as url:
+        yield url
+
+
+@pytest.fixture
+def database_url(request):
+    """None stands for SQLite in the data folder."""
+    return request.getfixturevalue("postgres_url") if getattr(request, "param", None) == "postgresql" else None
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch, database_url):
     for name in [name for name in os.environ if name.startswith("SOUNDALIKE_")]:
         monkeypatch.delenv(name)
-    with Store(Settings(data_dir=tmp_path / "data", workers=2)) as store:
+    monkeypatch.setitem(URLS, tmp_path / "data", database_url)
+    return Settings(data_dir=tmp_path / "data", database_url=database_url, workers=2)
+
+
+@pytest.fixture
+def store(settings):
+    with Store(settings) as store:
         yield store
 
 

@@ -20,6 +20,7 @@ from app.indexing.labelling import label_file
 from app.searching import Options, Searcher
 from app.store import catalogue, libraries
 from app.store.database import Store
+from tests.app.databases import URLS
 
 COMMAND = [sys.executable, "-P", "-c", "from app.cli import main; main()"]
 TOKEN = "admin-secret"
@@ -126,7 +127,8 @@ def is_alive(pid):
 
 def start(data_dir, *args, cwd=None, preexec_fn=None, **settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SOUNDALIKE_")}
-    own = {"data_dir": data_dir, "admin_token": TOKEN, "workers": 2, "query_workers": 1} | settings
+    own = {"data_dir": data_dir, "admin_token": TOKEN, "workers": 2, "query_workers": 1}
+    own |= {"database_url": URLS.get(data_dir) or ""} | settings
     return subprocess.Popen(
         [*COMMAND, *map(str, args)],
         env=inherited | {f"SOUNDALIKE_{name.upper()}": str(value) for name, value in own.items()},

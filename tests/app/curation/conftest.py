@@ -31,7 +31,7 @@ class Curator:
 
 @pytest.fixture(scope="session")
 def indexed():
-    """Where the first test left a copy of its fresh library, which spares the others the analysis and the fit."""
+    """Where the first test on SQLite left a copy of its fresh library, which spares the others the analysis and the fit."""
     return []
 
 
@@ -39,6 +39,9 @@ def indexed():
 def curate(store, tasks, tmp_path, tmp_path_factory, indexed):
     """Four each of three kinds of sound, three of them labelled."""
     curator = Curator(store, write(tmp_path / "sounds", clips(4) | {"labels.csv": first_labels(3)}))
+    if store.settings.database_url:
+        curator.index()
+        return curator
     if indexed:
         copy_store(indexed[0], store.settings.data_dir)
         with store.write() as db:
