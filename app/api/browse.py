@@ -79,7 +79,7 @@ def get_sound(service: Running, library: LibraryName, sound_id: SoundId) -> View
         return catalogue.sound(db, libraries.get(db, library), sound_id)
 
 
-class AudioResponse(FileResponse):
+class FileAnswer(FileResponse):
     """Starlette answers a bad ``Range`` in plain text. This answers it in the one error shape."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -108,7 +108,7 @@ def get_audio(
     """The sound's file, byte for byte."""
     file = indexed_file(service.store, library, sound_id)
     playable = file.media_type.startswith(("audio/", "video/"))
-    return AudioResponse(
+    return FileAnswer(
         file.location,
         media_type=file.media_type if playable else "application/octet-stream",
         filename=base_name(file.path),

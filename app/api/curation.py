@@ -8,6 +8,8 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from app.api import schemas
+from app.api.browse import FileAnswer
+from app.api.media import Scratch
 from app.api.service import LibraryName, Running, Service, SoundId
 from app.labels.exported import LabelExport
 from app.store import curation, libraries
@@ -65,12 +67,17 @@ def undo(service: Running, library: LibraryName) -> View:
 
 @router.get("/libraries/{library}/labels", responses={200: {"model": LabelExport, "content": {"text/csv": {}}}})
 def get_labels(
-    service: Running, library: LibraryName, form: Annotated[Literal["json", "csv"], Query(alias="format")] = "json"
+    service: Running,
+    library: LibraryName,
+    scratch: Scratch,
+    form: Annotated[Literal["json", "csv"], Query(alias="format")] = "json",
 ) -> Response:
     """Every sound's labels, given and predicted kept apart, as a label file that imports again unchanged."""
-    with service.store.read() as db:
-        content = export_labels(db, libraries.get(db, library), form)
-    return Response(content, media_type=_MEDIA_TYPES[form], headers=attachment(f"{library}-labels.{form}"))
+    # By way of a file, so that a slow download holds neither memory nor a connection to the database.
+    with service.store.read() as db, (scratch / "labels").open("wb") as file:
+        file.writelines(export_labels(db, libraries.get(db, library), form))
+    headers = attachment(f"{library}-labels.{form}")
+    return FileAnswer(scratch / "labels", media_type=_MEDIA_TYPES[form], headers=headers)
 
 
 def attachment(name: str) -> dict[str, str]:

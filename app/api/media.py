@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.browse import AudioResponse
+from app.api.browse import FileAnswer
 from app.api.multipart import documented, receive_files
 from app.api.service import LibraryName, Running, Service, SoundId
 from app.errors import InvalidInputError, TooLargeError
@@ -57,7 +57,7 @@ async def get_clip(
     file = await run_in_threadpool(indexed_file, service.store, library, sound_id)
     write = write_cut if download else write_playable
     await service.in_worker(write, file.location, target, *part, service.settings.max_query_bytes)
-    return AudioResponse(
+    return FileAnswer(
         target,
         media_type="audio/wav",
         filename=part.file_name(file.path, file.duration),
@@ -74,7 +74,7 @@ async def make_clip(
     part, target = Part.checked(start, end), scratch / "clip.wav"
     source = await _uploaded(request, scratch)
     await service.in_worker(write_playable, source, target, *part, service.settings.max_query_bytes)
-    return AudioResponse(target, media_type="audio/wav", headers=_PRIVATE)
+    return FileAnswer(target, media_type="audio/wav", headers=_PRIVATE)
 
 
 @router.get("/libraries/{library}/sounds/{id}/spectrogram", response_class=Response, responses=_PNG)

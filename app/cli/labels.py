@@ -113,11 +113,11 @@ def export(
 
     form = form or ("json" if file and file.suffix.lower() == ".json" else "csv")
     with options.open_store() as store, store.read() as db:
-        content = export_labels(db, libraries.get(db, library), form)
-    if file:
-        save(file, [content], overwrite=overwrite)
-    else:
-        sys.stdout.buffer.write(content)
+        pieces = export_labels(db, libraries.get(db, library), form)
+        if file:
+            save(file, pieces, overwrite=overwrite)
+        else:
+            sys.stdout.buffer.writelines(pieces)
 
 
 @contextmanager

@@ -15,15 +15,15 @@ from sqlalchemy import Connection
 from app.errors import NotFoundError
 from app.indexing.analysis import Examined, Examiner
 from app.indexing.fitting import needs_fit, refit
-from app.indexing.identity import Identities, identify
-from app.indexing.labelling import LabelSource, Target, import_labels
+from app.indexing.identity import Identities, identify, is_gone
+from app.indexing.labelling import FOLDER_NAMES, LabelSource, Target, import_labels
 from app.indexing.presets import choose_preset
 from app.indexing.reconcile import reconcile
-from app.indexing.report import NoAudioError, Progress, Report
-from app.indexing.scan import Scan, scan
+from app.indexing.report import NoAudioError, Progress, Report, partly_read
+from app.indexing.scan import Scan, look_at, scan
 from app.indexing.upkeep import discard, exclusive
 from app.paths import as_prefix, shown, stamp_of
-from app.store import analyses, libraries, problems
+from app.store import analyses, libraries
 from app.store.database import Store
 from app.store.files import Folders, KnownSound
 from app.store.libraries import Library, PresetChoice
@@ -80,22 +80,35 @@ class _Run:
         self._uploads = store.uploads_dir(self._library.uid)
         self._root = as_prefix(order.folder or self._uploads)
         self._sent_as: dict[str, str] = {}
+        # An upload looks only at its own files, unless this marks an earlier one that was never recorded.
+        self._unrecorded = store.library_dir(self._library.uid) / "unrecorded"
+        self._narrow = bool(order.deliver) and not (scanned or self._reanalysing or self._unrecorded.exists())
         if order.deliver:
+            self._unrecorded.mkdir(parents=True, exist_ok=True)
             self._sent_as = {
                 self._root + path: name for path, name in order.deliver(self._uploads, self.report).items()
             }
-        self._found = scanned or self._scan(self._uploads)
+        self._found = scanned or (look_at(self._sent_as) if self._narrow else self._scan(self._uploads))
 
     def attempt(self) -> bool:
-        """Examine the files and commit. False if an analysis that was counted on has been deleted meanwhile."""
+        """Examine the files and commit. False if that must be done again, as when an analysis has been deleted."""
         key = self._choice.analysis_key
         with self._store.read() as db:
             folders = Folders(db, self._library, self._uploads)
-            known, remembered = folders.sounds(), folders.skips()
+            known = folders.sounds_at(self._sent_as) if self._narrow else folders.sounds()
+            remembered = folders.skips()
             returnable = analyses.facts(db, key, {sound.content_hash for sound in known if sound.missing})
-        stamps, skipped = dict(self._found.files), dict(self._found.skipped)
+        stamps, skipped = self._found.files, dict(self._found.skipped)
+        if self._narrow:
+            untouched = {at: skip for at, skip in remembered.items() if at.startswith(self._root)}
+            for at in self._sent_as:
+                untouched.pop(at, None)
+            if not all(skip.stamp for skip in untouched.values()):  # Its cause may have passed.
+                return self._widen()
+            skipped |= untouched
         others = [sound for sound in known if not sound.missing and self._is_unscanned(sound)]
         roots = list(dict.fromkeys([self._root, *(sound.folder for sound in others)]))
+        stamps = dict(stamps) if others else stamps
         for sound in others:
             with suppress(OSError):
                 stamps[sound.location] = stamp_of(Path(sound.location).stat())
@@ -115,12 +128,15 @@ class _Run:
         read = set(examined.hashes.values())
         examined.hashes |= trusted
         examined.skipped |= skipped
+        if self._narrow and self._may_have_moved(read):
+            return self._widen()
         identities = identify(roots, examined.hashes, known)
 
         with self._store.write() as db:
             facts = analyses.facts(db, key, read)
             if len(facts) < len(read):
                 return False
+            facts |= returnable
             folders = Folders(db, self._library, self._uploads)
             changed = reconcile(
                 db,
@@ -129,19 +145,36 @@ class _Run:
                 roots=roots,
                 stamps=stamps,
                 examined=examined,
-                facts=facts | returnable,
+                facts=facts,
                 identities=identities,
             )
             if self._choice.preset != self._library.preset or self._reanalysing:
                 libraries.set_preset(db, self._library, self._choice)
                 libraries.bump_revision(db, self._library)
-            sounds = folders.sounds() if changed else known
-            self._summarise(db, examined, identities, sounds)
+            self._summarise(db, folders, examined, identities)
             if self._order.labels:
-                self._import_labels(db, sounds, examined)
+                if self._narrow and all(source is FOLDER_NAMES for source in self._order.labels):
+                    known = folders.sounds_at(self._sent_as)
+                elif changed or self._narrow:
+                    known = folders.sounds()
+                self._import_labels(db, known, examined)
             folders.drop_empty()
             analyses.release(db, self._library)
+        if not self._order.folder:
+            with suppress(FileNotFoundError):
+                self._unrecorded.rmdir()
         return True
+
+    def _widen(self) -> bool:
+        """Have the next attempt look at all the uploads."""
+        self._narrow, self._found = False, self._scan(self._uploads)
+        return False
+
+    def _may_have_moved(self, digests: set[str]) -> bool:
+        """Whether an upload has the content of a sound whose file is gone, and so may continue that sound."""
+        with self._store.read() as db:
+            twins = Folders(db, self._library, self._uploads).sounds_with(digests)
+        return any(is_gone(sound) for sound in twins if sound.location not in self._sent_as)
 
     def _scan(self, folder: Path) -> Scan:
         return scan(as_prefix(folder), avoid=self._store.settings.data_dir, confine=self._order.confine)
@@ -176,7 +209,7 @@ class _Run:
     def _relative(self, location: str) -> str:
         return shown(location.removeprefix(self._root)) or "."
 
-    def _summarise(self, db: Connection, examined: Examined, identities: Identities, sounds: list[KnownSound]) -> None:
+    def _summarise(self, db: Connection, folders: Folders, examined: Examined, identities: Identities) -> None:
         report = self.report
         for location, digest in examined.hashes.items():
             sound = identities.sounds.get(location)
@@ -191,15 +224,12 @@ class _Run:
         report.missing = len(identities.lost)
         skipped = sorted(at for at in examined.skipped if self._concerns(at))
         report.skipped += [(self._relative(at), examined.skipped[at].reason) for at in skipped]
-        partly_read = problems.audio_warnings(db, replace(self._library, analysis_key=self._choice.analysis_key))
+        damaged = partly_read(db, replace(self._library, analysis_key=self._choice.analysis_key), folders)
         report.warnings += sorted(
-            (self._relative(sound.location), reason)
-            for sound in sounds
-            for reason in partly_read.get(sound.id, ())
-            if self._concerns(sound.location)
+            (self._relative(sound.location), reason) for sound, reason in damaged if self._concerns(sound.location)
         )
         self.usable = sum(map(self._concerns, examined.hashes))
-        self.is_empty = not sounds
+        self.is_empty = not folders.has_sounds()
 
     def _import_labels(self, db: Connection, sounds: list[KnownSound], examined: Examined) -> None:
         """Rows may name the folder's files or, in an upload, its files and the rest of the library."""

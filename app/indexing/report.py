@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from sqlalchemy import Connection, true
+
 from app.errors import AudioError
 from app.paths import shown
 from app.store import libraries, problems
-from app.store.database import Store
-from app.store.files import Folders
+from app.store.database import Store, batches
+from app.store.files import Folders, KnownSound
+from app.store.libraries import Library
+from app.store.schema import sounds
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with a stage, and how many of how many files are done."""
@@ -45,14 +49,19 @@ def stored_report(store: Store, name: str) -> dict[str, Any]:
     with store.read() as db:
         library = libraries.get(db, name)
         folders = Folders(db, library, store.uploads_dir(library.uid))
-        sounds = folders.sounds()
-        partly_read = problems.audio_warnings(db, library)
-        warnings = [(shown(sound.path), reason) for sound in sounds for reason in partly_read.get(sound.id, ())]
+        warnings = [(shown(sound.path), reason) for sound, reason in partly_read(db, library, folders)]
         return {
             "skipped": _listed(folders.skipped_paths()),
             "warnings": _listed(warnings + problems.unused_rows(db, library)),
-            "missing": [shown(sound.path) for sound in sounds if sound.missing],
+            "missing": [shown(sound.path) for sound in folders.each_sound(sounds.c.missing == true())],
         }
+
+
+def partly_read(db: Connection, library: Library, folders: Folders) -> list[tuple[KnownSound, str]]:
+    """Each of the decoder's warnings with its sound, in order of id."""
+    warnings = problems.audio_warnings(db, library)
+    found = (sound for ids in batches(sorted(warnings)) for sound in folders.sounds(sounds.c.id.in_(ids)))
+    return [(sound, reason) for sound in found for reason in warnings[sound.id]]
 
 
 def _listed(found: Iterable[Problem]) -> list[dict[str, str]]:

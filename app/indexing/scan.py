@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,7 +52,20 @@ def scan(root: str, *, avoid: Path, confine: Sequence[Path] | None = None) -> Sc
             continue
         for entry in sorted(entries, key=lambda entry: entry.name):
             _visit(entry, found, pending, confine)
-    found.files = dict(sorted(found.files.items()))
+    found.files = {location: found.files[location] for location in sorted(found.files)}
+    return found
+
+
+def look_at(locations: Iterable[str]) -> Scan:
+    """What a scan would find of just these files. Those that are not there are left out."""
+    found = Scan()
+    for location in sorted(locations):
+        try:
+            _note(location, Path(location).stat(), found)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            found.skipped[location] = unreadable(error)
     return found
 
 
@@ -70,12 +83,17 @@ def _visit(entry: os.DirEntry[str], found: Scan, pending: deque[str], confine: S
             found.skipped[entry.path] = Skip("is a link that leads outside the folders that may be ingested")
         elif is_folder:
             (pending.append if entry.is_symlink() else pending.appendleft)(entry.path + "/")
-        elif stat.S_ISREG((status := entry.stat()).st_mode):
-            found.files[entry.path] = stamp_of(status)
         else:
-            found.skipped[entry.path] = Skip("is not a regular file")
+            _note(entry.path, entry.stat(), found)
     except OSError as error:
         found.skipped[entry.path] = unreadable(error)
+
+
+def _note(location: str, status: os.stat_result, found: Scan) -> None:
+    if stat.S_ISREG(status.st_mode):
+        found.files[location] = stamp_of(status)
+    else:
+        found.skipped[location] = Skip("is not a regular file")
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -7,14 +7,16 @@ it says. The content hash tells sounds of the same path apart, and its heading m
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_core import to_json
 
 from app.errors import LabelFileError
 from app.labels.cells import MAX_LABEL_CHARACTERS, TimeReader
-from app.labels.spreadsheet import unguarded, write_csv
+from app.labels.spreadsheet import csv_pieces, unguarded
 
 HEADER = ("filename", "label", "start", "end", "prediction", "prediction_confidence", "content_sha256")
 
@@ -53,17 +55,38 @@ class LabelExport(BaseModel):
     sounds: list[ExportedSound]
 
 
-def write_export(sounds: list[ExportedSound], form: Literal["csv", "json"]) -> bytes:
-    if form == "json":
-        return LabelExport(format="soundalike-labels", version=1, sounds=sounds).model_dump_json(indent=1).encode()
-    return write_csv(HEADER, _rows(sounds))
+class Record(NamedTuple):
+    """An ``ExportedSound`` to write. Making a model of each would take most of the time."""
+
+    path: str
+    content_sha256: str
+    labels: Sequence[tuple[str, float | None, float | None]]
+    prediction: tuple[str, float | None] | None
 
 
-def _rows(sounds: Iterable[ExportedSound]) -> Iterator[tuple[object, ...]]:
-    for sound in sounds:
-        guess = (sound.prediction.label, sound.prediction.confidence) if sound.prediction else (None, None)
-        for given in sound.labels or [ExportedLabel(label="")]:
-            yield sound.path, given.label, given.start, given.end, *guess, sound.content_sha256
+def write_export(sounds: Iterable[Record], form: Literal["csv", "json"]) -> Iterator[bytes]:
+    """The file in pieces."""
+    if form == "csv":
+        yield from csv_pieces(HEADER, _rows(sounds))
+        return
+    yield b'{"format": "soundalike-labels", "version": 1, "sounds": ['
+    lines, separator = map(_json, sounds), b"\n "
+    while piece := b",\n ".join(islice(lines, 2000)):
+        yield separator + piece
+        separator = b",\n "
+    yield b"\n]}\n"
+
+
+def _json(sound: Record) -> bytes:
+    labels = [{"label": name, "start": start, "end": end} for name, start, end in sound.labels]
+    prediction = sound.prediction and {"label": sound.prediction[0], "confidence": sound.prediction[1]}
+    return to_json(sound._asdict() | {"labels": labels, "prediction": prediction})
+
+
+def _rows(sounds: Iterable[Record]) -> Iterator[tuple[object, ...]]:
+    for path, digest, labels, prediction in sounds:
+        for given in labels or [("", None, None)]:
+            yield path, *given, *(prediction or (None, None)), digest
 
 
 def read_export(text: str) -> Iterable[tuple[int, ExportedSound]] | None:

@@ -4,10 +4,13 @@ An apostrophe goes before any text that a spreadsheet would run as a formula or 
 Spreadsheets keep it when they save the file again, so ``unguarded`` can always take it off.
 """
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 
 _FORMULA = r"""[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20]"""
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ember|ober)?"
@@ -19,11 +22,17 @@ _GUARD = re.compile(r"(?:\A|(?<=[;\t\r\n]))'")
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """UTF-8 with the byte-order mark that Excel needs. Numbers stay numbers, and None is an empty cell."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(guarded, header))
-    writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return text.getvalue().encode("utf-8-sig", "backslashreplace")
+    return b"".join(csv_pieces(header, rows))
+
+
+def csv_pieces(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    """What ``write_csv`` gives, a few rows at a time."""
+    yield codecs.BOM_UTF8
+    remaining, guard = chain([header], rows), lru_cache(1024)(guarded)
+    while batch := list(islice(remaining, 2000)):
+        text = io.StringIO()
+        csv.writer(text).writerows([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in batch)
+        yield text.getvalue().encode("utf-8", "backslashreplace")
 
 
 def guarded(text: str) -> str:

@@ -1,15 +1,16 @@
 """Folders and the files in them, as the indexer sees them: by absolute path."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
 from app.paths import as_prefix, base_name, shown
 from app.store.database import batches
 from app.store.libraries import Library
 from app.store.schema import folders, skips, sounds
+from app.store.streaming import streamed
 
 Stamp = tuple[int, int]
 
@@ -24,15 +25,15 @@ unplugged drive, and indexing the real folder finds them again by content."""
 class KnownSound(NamedTuple):
     id: int
     folder: str
-    path: str
+    location: str
     stamp: Stamp
     content_hash: str
     missing: bool
     curated: bool
 
     @property
-    def location(self) -> str:
-        return self.folder + self.path
+    def path(self) -> str:
+        return self.location[len(self.folder) :]
 
 
 class Skip(NamedTuple):
@@ -63,13 +64,27 @@ class Folders:
         self.by_id[id_] = root
         return id_, root
 
-    def sounds(self) -> list[KnownSound]:
+    def sounds(self, *conditions: ColumnElement[bool]) -> list[KnownSound]:
+        return list(self.each_sound(*conditions))
+
+    def each_sound(self, *conditions: ColumnElement[bool]) -> Iterator[KnownSound]:
+        """The sounds that meet every condition, in order of id."""
         columns = sounds.c["id", "folder_id", "path", "size", "mtime_ns", "content_hash", "missing", "curated"]
-        rows = self._db.execute(select(*columns).where(sounds.c.library_id == self._library.id).order_by("id")).all()
-        return [
-            KnownSound(id_, self.by_id[folder_id], path, (size, mtime_ns), *rest)
-            for id_, folder_id, path, size, mtime_ns, *rest in rows
-        ]
+        query = select(*columns).where(sounds.c.library_id == self._library.id, *conditions).order_by("id")
+        for id_, folder_id, path, size, mtime_ns, digest, missing, curated in streamed(self._db, query):
+            folder = self.by_id[folder_id]
+            yield KnownSound(id_, folder, folder + path, (size, mtime_ns), digest, missing, curated)
+
+    def sounds_at(self, locations: Collection[str]) -> list[KnownSound]:
+        paths = {at.removeprefix(folder) for folder in self.by_id.values() for at in locations if at.startswith(folder)}
+        found = (sound for batch in batches(paths) for sound in self.each_sound(sounds.c.path.in_(batch)))
+        return sorted(sound for sound in found if sound.location in locations)
+
+    def sounds_with(self, digests: Iterable[str]) -> list[KnownSound]:
+        return [sound for batch in batches(digests) for sound in self.each_sound(sounds.c.content_hash.in_(batch))]
+
+    def has_sounds(self) -> bool:
+        return bool(self._db.scalar(select(exists().where(sounds.c.library_id == self._library.id))))
 
     def skips(self) -> dict[str, Skip]:
         return {location: skip for _, location, skip in self._skip_rows()}
@@ -131,11 +146,12 @@ def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any
 
 def update_sounds(db: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:
     """Set columns by sound id, with one statement for each combination of columns."""
-    groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
-    for id_, values in changes.items():
-        groups.setdefault(tuple(values), []).append({"sound": id_, **values})
-    for rows in groups.values():
-        db.execute(update(sounds).where(sounds.c.id == bindparam("sound")), rows)
+    for batch in batches(changes.items()):
+        groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+        for id_, values in batch:
+            groups.setdefault(tuple(values), []).append({"sound": id_, **values})
+        for rows in groups.values():
+            db.execute(update(sounds).where(sounds.c.id == bindparam("sound")), rows)
 
 
 def remove_sounds(db: Connection, ids: Sequence[int]) -> None:

@@ -4,8 +4,8 @@ from app.errors import ConflictError, InvalidInputError, NotFoundError
 from app.store import catalogue, curation
 from app.store.curation import reject, rename, set_label, undo
 from app.store.database import Store
-from app.store.export import export_labels
 from retrieval import fit
+from tests.app.exporting import exported
 from tests.app.product import clip, first_labels, given, listing, table, write
 
 
@@ -70,7 +70,7 @@ def test_swapped_names_survive_the_old_file_and_an_export_saved_over_it(curate, 
     assert [swapped[f"{kind}0.wav"] for kind in ("tone", "hiss", "ticks")] == [["hiss"], ["tone"], ["Ticks"]]
     curate.index()
     assert given(store) == swapped
-    write(curate.folder, {"labels.csv": curate(export_labels, "csv")})
+    write(curate.folder, {"labels.csv": curate(exported, "csv")})
     curate.index()
     assert given(store) == swapped
 

@@ -14,10 +14,10 @@ from app.labels.read import read_labels
 from app.paths import shown
 from app.store import labels, libraries, schema
 from app.store.curation import set_label
-from app.store.export import export_labels
 from app.store.files import Folders
 from app.store.labels import GivenLabel
 from tests.app import product
+from tests.app.exporting import exported
 
 AWKWARD = [
     "NA",
@@ -59,7 +59,7 @@ def test_an_export_imports_unchanged(curate, store, tmp_path, form, drawn, uploa
                 wanted[sound.id] = list(dict.fromkeys(spelt))
         db.execute(delete(schema.labels))
         labels.replace(db, library, {id_: [GivenLabel(*x, "manual", "") for x in own] for id_, own in wanted.items()})
-        (tmp_path / "export").write_bytes(export_labels(db, library, form))
+        (tmp_path / "export").write_bytes(exported(db, library, form))
 
         db.execute(delete(schema.labels))
         source = label_file(tmp_path / "export", None, uploaded_as="export" if uploaded else None)
@@ -72,12 +72,12 @@ def test_an_export_imports_unchanged(curate, store, tmp_path, form, drawn, uploa
 
 def test_predictions_are_exported_apart_and_a_spreadsheet_may_save_the_file_again(curate, store, tmp_path):
     curate(set_label, "tone0.wav", "=a;b")
-    rows = list(csv.reader(io.StringIO(curate(export_labels, "csv").decode("utf-8-sig"))))
+    rows = list(csv.reader(io.StringIO(curate(exported, "csv").decode("utf-8-sig"))))
     assert [row[:5] for row in rows if row[0] in ("tone0.wav", "tone3.wav")] == [
         ["tone0.wav", "'=a;b", "", "", ""],
         ["tone3.wav", "", "", "", "tone"],
     ]
-    last = json.loads(curate(export_labels, "json"))["sounds"][-1]
+    last = json.loads(curate(exported, "json"))["sounds"][-1]
     assert (last["path"], last["labels"], last["prediction"]["label"]) == ("tone3.wav", [], "tone")
 
     rows += [["hiss3.wav", "added", "0,25", "0,5", "", "", ""], [""] * 7]
