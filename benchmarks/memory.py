@@ -1,4 +1,4 @@
-"""The peak resident memory of a command and of its workers, read from Linux's /proc."""
+"""The resident memory of a command and of its workers, read from Linux's /proc."""
 
 import os
 import re
@@ -26,9 +26,9 @@ def watch_children() -> Iterator[Peaks]:
 
     def poll() -> None:
         while not stop.wait(0.02):
-            for command in _children(os.getpid()):
+            for command in children():
                 peaks.parent = max(peaks.parent, _high_water(command, os.getpid()))
-                for worker in _children(command):
+                for worker in children(command):
                     peaks.worker = max(peaks.worker, _high_water(worker, command))
 
     thread = threading.Thread(target=poll)
@@ -40,11 +40,17 @@ def watch_children() -> Iterator[Peaks]:
         thread.join()
 
 
-def _children(pid: int) -> list[int]:
+def resident(pid: int) -> int:
+    """The bytes that a process and all that it started hold now. Mapped files count, in each that has read them."""
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") + sum(map(resident, children(pid)))
+
+
+def children(pid: int | None = None) -> list[int]:
+    """By default, those of this process."""
     with suppress(OSError):
-        return [
-            int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
-        ]
+        tasks = Path(f"/proc/{pid or os.getpid()}/task").glob("*/children")
+        return [int(child) for task in tasks for child in task.read_text().split()]
     return []
 
 

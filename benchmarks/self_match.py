@@ -3,7 +3,7 @@
 Byte-identical files count as the same clip. A query that the service refuses counts as a miss.
 """
 
-import hashlib
+import filecmp
 import math
 import zlib
 from collections.abc import Callable, Mapping
@@ -35,9 +35,9 @@ QUERIES: dict[str, Callable[[Array, Array], bytes]] = {
 }
 
 
-def own_ranks(client: Client, folder: Path, digests: Mapping[str, bytes], name: str, other: str) -> list[float]:
-    """The clip's rank for each of ``QUERIES``, or infinity if it is not in the first five."""
-    signal, intruder, ranks = load(folder / name, RATE), load(folder / other, RATE), []
+def ranks_of(client: Client, clip: Path, other: Path, files: Mapping[str, Path]) -> list[float]:
+    """The clip's rank for each of ``QUERIES``, or infinity if it is not in the first five. ``files`` go by result."""
+    signal, intruder, ranks = load(clip, RATE), load(other, RATE), []
     for make in QUERIES.values():
         try:
             results = client.search(LIBRARY, make(signal, intruder), limit=5).results
@@ -45,7 +45,8 @@ def own_ranks(client: Client, folder: Path, digests: Mapping[str, bytes], name: 
             if error.status != HTTPStatus.UNPROCESSABLE_ENTITY:
                 raise
             results = []
-        same = (rank for rank, result in enumerate(results, 1) if digests[result.path] == digests[name])
+        found = ((rank, files[result.path]) for rank, result in enumerate(results, 1) if result.path in files)
+        same = (rank for rank, file in found if filecmp.cmp(file, clip, shallow=False))
         ranks.append(next(same, math.inf))
     return ranks
 
@@ -60,9 +61,9 @@ def main() -> None:
         product.index(options.folder, options.labels)
         with product.serving() as client, ThreadPoolExecutor(3) as pool:
             names = sorted(sound.path for sound in client.sounds(LIBRARY))
-            digests = {name: hashlib.sha256((options.folder / name).read_bytes()).digest() for name in names}
-            clips = sample(names, options.queries, options.seed)
-            ranks = list(pool.map(partial(own_ranks, client, options.folder, digests), clips, clips[1:] + clips[:1]))
+            files = {name: options.folder / name for name in names}
+            clips = [files[name] for name in sample(names, options.queries, options.seed)]
+            ranks = list(pool.map(partial(ranks_of, client, files=files), clips, clips[1:] + clips[:1]))
     rows = [
         [query, *(f"{sum(rank <= cut for rank in column) / len(column):.1%}" for cut in (1, 5))]
         for query, column in zip(QUERIES, zip(*ranks, strict=True), strict=True)

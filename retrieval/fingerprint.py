@@ -97,9 +97,8 @@ class Fingerprints(Stored):
     def _candidates(self, query: Array) -> tuple[Array, Array]:
         """Return the windows with most votes, and for each the shift, in frames, that the votes agree on."""
         keys, first = _groups(query, np.zeros(len(query)), size=self.size, reach=QUERY_REACH, buckets=len(self.buckets))
-        slack = int(self.size == 2)
-        starts = self.buckets.bounds[keys - slack]
-        lengths = self.buckets.bounds[keys + slack + 1] - starts
+        starts = self.buckets.bounds[keys - 1]
+        lengths = self.buckets.bounds[keys + 2] - starts
         rare = np.argsort(lengths, kind="stable")
         rare = rare[(lengths[rare] <= COMMON) & (lengths[rare].cumsum() <= MOST_VOTES)]
         places = self.buckets.values[ranges(starts[rare], lengths[rare])].astype(int)
@@ -145,16 +144,16 @@ def verify(query: Array, theirs: Ragged[Array], shifts: Array, *, among: int) ->
 def _groups(peaks: Array, owners: Array, *, size: int, reach: int, buckets: int) -> tuple[Array, Array]:
     """Group each peak with the next few of its window. Return each group's bucket, and where its first peak is.
 
-    Pairs that differ by a frame in length lie in neighbouring buckets. Three peaks are rare enough without a length.
+    Groups that differ by a frame in length lie in neighbouring buckets. Pairs can afford bins twice as wide.
     """
-    (frames, bins), keys, firsts = peaks.T, [], []
+    frames, bins, keys, firsts = peaks[:, 0], peaks[:, 1] >> (size == 2), [], []
     for steps in combinations(range(1, reach + 1), size - 1):
         count = max(0, len(peaks) - steps[-1])
         gaps = frames[steps[-1] :] - frames[:count]
         first = np.flatnonzero((owners[steps[-1] :] == owners[:count]) & (gaps < GAPS - 2))
-        key = bins[first] >> 1
+        key = bins[first]
         for step in steps:
-            key = key << 8 | bins[first + step] >> 1
-        keys.append((key * 2654435761 >> 8) % (buckets - GAPS) + (gaps[first] + 1 if size == 2 else 0))
+            key = key << 9 | bins[first + step]
+        keys.append((key * 2654435761 >> 8) % (buckets - GAPS) + gaps[first] + 1)
         firsts.append(first)
     return np.concatenate(keys), np.concatenate(firsts)

@@ -35,6 +35,7 @@ class Neighbours(Stored):
         lists = max(1, min(MOST_LISTS, math.isqrt(len(points)), len(points) // PER_LIST))
         index: Any = faiss.index_factory(CODES * CODE_WIDTH, f"IVF{lists},PQ{CODES}x4fs", faiss.METRIC_INNER_PRODUCT)
         sample = np.random.default_rng(0).permutation(len(points))[: MOST_LISTS * PER_LIST]
+        index.pq.cp.min_points_per_centroid = 1  # Else FAISS prints a warning about a small sample.
         index.train(_padded(points[np.sort(sample)]))
         for rows in batches(len(points), 1 << 14):
             index.add(_padded(points[rows]))

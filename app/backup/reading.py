@@ -117,6 +117,8 @@ class Backup:
         if not (0 <= start <= end < float("inf") and category < len(form.CATEGORIES) and size <= _LARGEST_WINDOW):
             raise damaged("a window makes no sense")
         window = Window(start, end, form.CATEGORIES[category], stream.read(size))
+        if self.manifest.analysis_key != self.preset.analysis_key:  # Another release's analyses are never searched.
+            return window
         try:
             shape = shape_of(window)
         except RetrievalError as error:

@@ -12,6 +12,7 @@ from app.store import analyses as stored
 from app.store import labels, predictions
 from app.store.libraries import Library
 from app.store.schema import analyses, sounds, windows
+from app.store.streaming import streamed
 from retrieval.types import Array, Label, Sound, Window
 from retrieval.windows import HOP
 
@@ -28,8 +29,7 @@ class Inventory:
         present = select(*sounds.c["id", "content_hash", "duration"]).where(
             sounds.c.library_id == library.id, ~sounds.c.missing
         )
-        found = db.execute(present.order_by(sounds.c.path, sounds.c.id).execution_options(yield_per=10_000))
-        rows = np.fromiter(map(tuple, found), _ROW)
+        rows = np.fromiter(map(tuple, streamed(db, present.order_by(sounds.c.path, sounds.c.id))), _ROW)
         self._rows = rows[np.argsort(rows["digest"], kind="stable")]
         self.ids: Array = self._rows["id"]
         self.stamps: Array = np.fromiter((int(digest[-15:], 16) for digest in self._rows["digest"]), np.int64)

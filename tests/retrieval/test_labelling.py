@@ -70,7 +70,7 @@ def test_the_background_of_a_labelled_recording_is_not_taken_for_its_class():
 
 def test_a_sound_with_two_labels_teaches_both():
     table = Table.of([analysed("hum", 0)])
-    assert teach(table, [[Label("hum"), Label("fridge")]]).targets(table.sound).tolist() == [[0.5, 0.5]]
+    assert teach(table, {0: [Label("hum"), Label("fridge")]}).targets(table.sound).tolist() == [[0.5, 0.5]]
 
 
 def test_a_rejected_label_is_never_predicted():
