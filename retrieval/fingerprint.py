@@ -14,7 +14,7 @@ from itertools import combinations
 import numpy as np
 
 from retrieval.clip import FINE_HOP
-from retrieval.linalg import batches, largest, ramp
+from retrieval.linalg import batches, ramp
 from retrieval.packing import unpack_peaks
 from retrieval.peaks import LAST_BIN
 from retrieval.ragged import Ragged, compact
@@ -109,7 +109,8 @@ class Fingerprints(Stored):
             return ballots, ballots
         adjacent = np.diff(ballots) == 1
         support = 3 * votes + 2 * np.append(votes[1:] * adjacent, 0) + 2 * np.append(0, votes[:-1] * adjacent)
-        leading = ballots[largest(support, 4 * CANDIDATES)[0]]
+        # Nearly all ballots have a single vote, and a sort of small integers is not slowed by such ties.
+        leading = ballots[(-support.clip(0, 30_000)).astype(np.int16).argsort(kind="stable")[: 4 * CANDIDATES]]
         best = leading[np.sort(np.unique(leading // (2 * FRAMES), return_index=True)[1])[:CANDIDATES]]
         return best // (2 * FRAMES), best % (2 * FRAMES) - FRAMES
 

@@ -36,13 +36,11 @@ class Identity:
 
     def at(self, rows: Array) -> Identity:
         """Return the values of other rows, given that its own ascend."""
-        other = Identity.none(rows)
-        recognised = np.flatnonzero((self.certainty > 0) | ~np.isnan(self.starts))
-        theirs = np.flatnonzero(np.isin(rows, self.rows[recognised]))
-        ours = np.searchsorted(self.rows, rows[theirs])
-        other.certainty[theirs], other.closeness[theirs] = self.certainty[ours], self.closeness[ours]
-        other.starts[theirs] = self.starts[ours]
-        return other
+        at = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
+        known = self.rows[at] == rows
+        return Identity(
+            rows, self.certainty[at] * known, self.closeness[at] * known, np.where(known, self.starts[at], np.nan)
+        )
 
 
 def recognise(shelf: Shelf, table: Table, *, vectors: Array, captured: Array, weights: Array) -> Identity:

@@ -32,9 +32,11 @@ def ramp(values: Array, low: float, high: float) -> Array:
 def largest(scores: Array, count: int) -> tuple[Array, Array]:
     """Return the columns and values of the ``count`` largest scores of each row, largest first."""
     count = min(count, scores.shape[-1])
-    columns = np.sort(np.argpartition(scores, -count)[..., -count:])
-    columns = np.take_along_axis(columns, np.argsort(-np.take_along_axis(scores, columns, -1), kind="stable"), -1)
-    return columns, np.take_along_axis(scores, columns, -1)
+    rows = np.indices((*scores.shape[:-1], 1), sparse=True)[:-1]
+    columns = np.sort(scores.argpartition(-count)[..., -count:]) if count < scores.shape[-1] else None
+    values = scores if columns is None else scores[*rows, columns]
+    order = (-values).argsort(kind="stable")
+    return order if columns is None else columns[*rows, order], values[*rows, order]
 
 
 def cosines(vectors: Array, groups: Array, rows: slice, *, penalty: float = 2) -> Array:

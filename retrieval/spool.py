@@ -6,7 +6,7 @@ import math
 import os
 import weakref
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, TypeAlias
 
 import numpy as np
@@ -52,25 +52,31 @@ class Spooler:
     """Collects rows of one shape. Past 16 MiB they move to a file in ``folder`` that has no name."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._file = SpooledTemporaryFile(IN_MEMORY, dir=folder and str(folder))  # noqa: SIM115 (closed below)
-        weakref.finalize(self, self._file.close)
+        self._folder, self._held = folder, bytearray()
+        self._file: IO[bytes] | None = None
         self._last: Array = np.empty(0)
         self.bounds = [0]
         """The number of rows after each ``extend``."""
 
     def extend(self, rows: Array) -> None:
-        self._file.write(rows.tobytes())
+        self._held += rows.tobytes()
+        if len(self._held) > IN_MEMORY:
+            self._spill()
         self._last = rows
         self.bounds.append(self.bounds[-1] + len(rows))
 
     def finish(self) -> Rows:
         dtype, shape = self._last.dtype, (self.bounds[-1], *self._last.shape[1:])
-        with self._file as file:
-            if file.tell() > IN_MEMORY:
-                file.flush()
-                return Spool(file, 0, dtype, shape)
-            file.seek(0)
-            return np.frombuffer(file.read(), dtype).reshape(shape)
+        return Spool(self._spill(), 0, dtype, shape) if self._file else np.frombuffer(self._held, dtype).reshape(shape)
+
+    def _spill(self) -> IO[bytes]:
+        if self._file is None:
+            self._file = TemporaryFile(dir=self._folder)  # noqa: SIM115 (closed with the spooler)
+            weakref.finalize(self, self._file.close)
+        self._file.write(self._held)
+        self._file.flush()
+        self._held.clear()
+        return self._file
 
 
 def runs(rows: Rows, starts: Array, lengths: Array) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from retrieval.linalg import batches, shares, unit
 from retrieval.open_world import Familiarity, gather_evidence
 from retrieval.registry import lookup
 from retrieval.self_training import Course, self_train, settle
+from retrieval.threads import in_parallel, together
 from retrieval.types import Array
 
 NEIGHBOURS_SAY = 0.1
@@ -48,7 +50,8 @@ class Experts(Labeller):
         course = Course(inputs, given, familiarity.known(evidence), links, preset.self_training_rounds)
         syllabus = self_train(course)
         lesson = (unit(inputs @ syllabus.metric), syllabus.targets, syllabus.weights)
-        fitted = [lookup("experts", part.name).fit(*lesson, **part.options) for part in preset.experts]
+        learning = [partial(lookup("experts", part.name).fit, *lesson, **part.options) for part in preset.experts]
+        *fitted, calibration = together(*learning, partial(Calibration.fit, course, graph.passages))
         trust = shares(np.array([part.weight for part in preset.experts], np.float32))
         verdict = settle(np.tensordot(trust, [held_out for _, held_out in fitted], 1), course)
         labeller = cls(
@@ -59,7 +62,7 @@ class Experts(Labeller):
             anchor_scores=np.where(labelled[:, None], given, verdict.scores),
             scale=verdict.scale,
             offsets=verdict.offsets,
-            calibration=Calibration.fit(course, graph.passages),
+            calibration=calibration,
             familiarity=familiarity,
         )
         return labeller, labeller._probabilities(verdict.scores, course.known)
@@ -83,11 +86,12 @@ class Experts(Labeller):
 
 def _place_anchors(graph: Graph, labelled: Array) -> tuple[Links, Array]:
     """See each anchor as a query would be seen: without its own passage."""
-    links, evidence = [], []
-    for rows in batches(len(labelled)):
+
+    def place(rows: slice) -> tuple[Links, Array]:
         placement = graph.place(graph.vectors[rows], graph.passages[rows])
-        links.append(placement.links)
-        evidence.append(gather_evidence(placement, labelled))
+        return placement.links, gather_evidence(placement, labelled)
+
+    links, evidence = zip(*in_parallel(place, batches(len(labelled))), strict=True)
     return Links.join(links), np.concatenate(evidence)
 
 
