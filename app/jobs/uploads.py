@@ -6,6 +6,7 @@ import lzma
 import re
 import shutil
 import stat
+import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -89,6 +90,7 @@ def deliver(uploads: Sequence[Upload], folder: Path, report: Report, *, scratch:
     is kept once, so doing all this again after a crash changes nothing.
     """
     sent_as: dict[str, str] = {}
+    scratch = scratch.with_suffix(f".{uuid.uuid4().hex}")  # A process that has lost the job may not have stopped yet.
     for entry in _entries(uploads):
         try:
             name = _safe_name(entry.name)

@@ -1,4 +1,4 @@
-"""The queue of ingest jobs. A job stays ``running`` if its server dies, and the next server takes it up."""
+"""The queue of ingest jobs. A job stays ``running`` if its server dies, until another server takes it up."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

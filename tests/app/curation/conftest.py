@@ -1,9 +1,7 @@
 import shutil
-from contextlib import closing
-from sqlite3 import connect
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import func, insert, select, update
 
 from app.indexing.fitting import refit
 from app.store import libraries, schema
@@ -31,7 +29,7 @@ class Curator:
 
 @pytest.fixture(scope="session")
 def indexed():
-    """Where the first test on SQLite left a copy of its fresh library, which spares the others the analysis and the fit."""
+    """Where the first test left a copy of its fresh library, which spares the others the analysis and the fit."""
     return []
 
 
@@ -39,22 +37,25 @@ def indexed():
 def curate(store, tasks, tmp_path, tmp_path_factory, indexed):
     """Four each of three kinds of sound, three of them labelled."""
     curator = Curator(store, write(tmp_path / "sounds", clips(4) | {"labels.csv": first_labels(3)}))
-    if store.settings.database_url:
-        curator.index()
-        return curator
     if indexed:
-        copy_store(indexed[0], store.settings.data_dir)
+        put_back(store, *indexed)
         with store.write() as db:
             db.execute(update(schema.folders).values(path=f"{curator.folder}/"))
             db.execute(update(schema.labels).values(origin=f"file:{curator.folder}/labels.csv"))
     curator.index()
     if not indexed:
-        indexed.append(copy_store(store.settings.data_dir, tmp_path_factory.mktemp("indexed")))
+        models = shutil.copytree(store.settings.data_dir / "libraries", tmp_path_factory.mktemp("indexed") / "models")
+        with store.read() as db:
+            tables = [table for table in schema.metadata.sorted_tables if table is not schema.pairing]
+            indexed += models, {table: [row._asdict() for row in db.execute(select(table))] for table in tables}
     return curator
 
 
-def copy_store(source, target):
-    shutil.copytree(source / "libraries", target / "libraries")
-    with closing(connect(source / "soundalike.db")) as old, closing(connect(target / "soundalike.db")) as new:
-        old.backup(new)
-    return target
+def put_back(store, models, tables):
+    shutil.copytree(models, store.settings.data_dir / "libraries")
+    with store.write() as db:
+        for table, rows in tables.items():
+            if rows:
+                db.execute(insert(table), rows)
+            if rows and "id" in table.c and db.dialect.name == "postgresql":
+                db.execute(select(func.setval(f"{table.name}_id_seq", func.max(table.c.id))))

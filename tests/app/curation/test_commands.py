@@ -9,9 +9,9 @@ from tests.app.product import given
 
 
 @pytest.fixture
-def run(curate, store):
+def run(curate, store, database_url):
     def run(*args):
-        environment = {"SOUNDALIKE_DATA_DIR": str(store.settings.data_dir)}
+        environment = {"SOUNDALIKE_DATA_DIR": str(store.settings.data_dir), "SOUNDALIKE_DATABASE_URL": database_url}
         result = CliRunner().invoke(cli, list(map(str, args)), env=environment, catch_exceptions=False)
         assert result.exit_code == 0, result.output
         return result.stdout
