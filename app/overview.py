@@ -4,12 +4,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from app.roster.columns import UNKNOWN
 from app.searching import Loaded, Searcher
+from app.store import catalogue
 from app.store.catalogue import View
 from retrieval.duplicates import duplicate_groups
 from retrieval.layout import embed, lay_out
@@ -28,44 +30,57 @@ class Overview:
         self._searcher = searcher
         self._run = run
         self._results: dict[tuple[str, str], tuple[int, Any]] = {}
+        self._digests: tuple[object, dict[int, str]] | None = None
         self._locks = {"map": threading.Lock(), "duplicates": threading.Lock()}
 
     def review(self, name: str, limit: int) -> View:
-        model, sounds = self._searcher.loaded(name).model, self._searcher.roster(name).sounds
-        labelled = {id_ for id_, sound in sounds.items() if sound["label_source"] == "given"}
-        ids = (id_ for id_ in worth_labelling(model, labelled=labelled) if id_ in sounds)
-        items = [sounds[id_] | {"reason": "uncertain" if sounds[id_]["label"] else "new"} for id_ in islice(ids, limit)]
-        suspects = (sound for sound in sounds.values() if sound["suggestion"])
-        for place, sound in enumerate(islice(suspects, limit), 1):
+        model = self._searcher.loaded(name).model
+        with self._searcher.roster(name) as roster:
+            ranked, best = worth_labelling(model, labelled=roster.labelled()), list[View]()
+            while ids := list(islice(ranked, limit - len(best))):  # The model may know of sounds that are now missing.
+                best += catalogue.in_order(roster.db, ids)
+            suspects = catalogue.in_order(roster.db, roster.suspects()[:limit].tolist())
+        items = [sound | {"reason": "uncertain" if sound["label"] else "new"} for sound in best]
+        for place, sound in enumerate(suspects, 1):
             items.insert(place * SUSPECT_EVERY - 1, sound | {"reason": "suspect"})
         return {"items": items[:limit]}
 
     def map(self, name: str) -> View:
-        loaded, sounds = self._searcher.loaded(name), self._searcher.roster(name).sounds
+        """Every column but ``labels`` is an array."""
+        loaded = self._searcher.loaded(name)
         place = partial(lay_out, run=partial(self._run, embed))
         positions = self._remembered("map", name, loaded, lambda: place(loaded.model.sound_vectors()).round(5))
-        shown = np.isin(loaded.model.keys, list(sounds))
-        ids = loaded.model.keys[shown].tolist()
-        labels = sorted({sounds[id_]["label"] for id_ in ids} - {None})
-        numbers = {label: number for number, label in enumerate(labels)}
+        with self._searcher.roster(name) as roster:
+            present, names, label, given = roster.shown_labels()
+        shown = np.isin(loaded.model.keys, present)
+        rows = np.searchsorted(present, ids := loaded.model.keys[shown])
+        used = np.setdiff1d(label[rows], [UNKNOWN])
         return {
             "ids": ids,
-            "x": positions[shown, 0].tolist(),
-            "y": positions[shown, 1].tolist(),
-            "labels": labels,
-            "label": [numbers.get(sounds[id_]["label"], -1) for id_ in ids],
-            "given": [sounds[id_]["label_source"] == "given" for id_ in ids],
+            "x": positions[shown, 0],
+            "y": positions[shown, 1],
+            "labels": [names[number] for number in used],
+            "label": np.where(label[rows] == UNKNOWN, UNKNOWN, np.searchsorted(used, label[rows])),
+            "given": given[rows],
         }
 
     def duplicates(self, name: str) -> View:
-        loaded, roster = self._searcher.loaded(name), self._searcher.roster(name)
+        loaded = self._searcher.loaded(name)
         found = self._remembered("duplicates", name, loaded, lambda: duplicate_groups(loaded.model))
-        digests = {id_: details.content_hash for id_, details in roster.details.items()}
+        with self._searcher.roster(name) as roster:
+            version = roster.library.uid, roster.file_versions, found
+            if (kept := self._digests) is None or kept[0] != version:
+                kept = self._digests = (
+                    version,
+                    catalogue.contents(roster.db, roster.library, chain.from_iterable(found)),
+                )
+            digests = kept[1]
+            sounds = catalogue.in_order(roster.db, sorted(digests))
         # Files of equal bytes always belong together, even those with no peaks to compare.
         leaders = {digests[id_]: f"{ids[0]}" for ids in found for id_ in ids if id_ in digests}
         groups = defaultdict(list)
-        for id_, sound in sorted(roster.sounds.items(), key=lambda item: item[1]["path"]):
-            groups[leaders.get(digests[id_], digests[id_])].append(sound)
+        for sound in sorted(sounds, key=lambda sound: sound["path"]):
+            groups[leaders.get(digests[sound["id"]], digests[sound["id"]])].append(sound)
         return {
             "groups": [
                 {

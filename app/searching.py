@@ -1,21 +1,19 @@
 """Answering searches from a library's published model, for the command line and the API alike."""
 
-import heapq
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from app.indexing.fitting import model_path, needs_fit
 from app.paths import content_hash, stamp_of
-from app.roster import Filter, Roster
+from app.roster import Filter, Memory, Roster
 from app.store import analyses, catalogue, libraries
 from app.store.catalogue import SoundFile, View
 from app.store.database import Store
@@ -26,7 +24,7 @@ from retrieval.errors import RetrievalError
 from retrieval.model import LibraryModel
 from retrieval.preset import Preset
 from retrieval.search import search, search_text
-from retrieval.steering import Keywords, Steering
+from retrieval.steering import Steering
 from retrieval.types import Category, Hit, Ranking, Seconds, Window
 
 MOST_EXAMPLES = 100
@@ -93,8 +91,8 @@ class Searcher:
         self._run = run
         self._refit = refit
         self._models: OrderedDict[str, Loaded] = OrderedDict()
-        self._loading, self._listing = threading.Lock(), threading.Lock()
-        self._roster: tuple[object, Roster] | None = None
+        self._loading = threading.Lock()
+        self._memory = lru_cache(_MODELS_KEPT)(lambda uid: Memory())
 
     def find(self, name: str, options: Options, *, files: Sequence[Path] = (), text: str | None = None) -> View:
         """Search with whatever was given. The first example leads: a file, else a description, else a liked sound."""
@@ -129,24 +127,19 @@ class Searcher:
         """Only the sounds that some word fits are returned."""
         if options.keywords is None or options.unlike:
             raise InvalidInputError("give something to search with: a clip, a sound to be like, keywords or text")
-        roster = self.roster(name)
-        fits = roster.matching(options.keywords)
-        passing = fits.keys() & roster.passing(options.filter)
-        best = heapq.nsmallest(options.limit, passing, key=lambda id_: (-fits[id_], roster.sounds[id_]["path"], id_))
-        scores = {id_: round(fits[id_], 6) for id_ in best}
-        hits = [
-            Hit(id_, 0, roster.sounds[id_]["duration"], score, {"keywords": score}) for id_, score in scores.items()
-        ]
-        return _answer(None, (), hits, roster.sounds)
+        with self.roster(name) as roster:
+            fits = roster.best_matches(options.keywords, options.filter, options.limit)
+            sounds = catalogue.present(roster.db, fits)
+        scores = {id_: round(fit, 6) for id_, fit in fits.items()}
+        hits = [Hit(id_, 0, sounds[id_]["duration"], score, {"keywords": score}) for id_, score in scores.items()]
+        return _answer(None, (), hits, sounds)
 
-    def roster(self, name: str) -> Roster:
-        """The library's sounds, read again only when they have changed."""
-        with self._listing, self._store.read() as db:
+    @contextmanager
+    def roster(self, name: str) -> Iterator[Roster]:
+        """The library's sounds in a transaction of their own. Only what has changed since the last is read again."""
+        with self._store.read() as db:
             library = libraries.get(db, name)
-            version = (library.uid, library.revision, library.model_file)
-            if self._roster is None or self._roster[0] != version:
-                self._roster = version, Roster(db, library)
-            return self._roster[1]
+            yield Roster(db, library, self._memory(library.uid))
 
     def preload(self, library: Library) -> None:
         if len(self._models) < _MODELS_KEPT:
@@ -161,16 +154,13 @@ class Searcher:
             [self._windows(name, loaded, id_, Options()) for id_ in dict.fromkeys(ids)]
             for ids in (options.like, options.unlike)
         )
-        fits = None if options.keywords is None else sorted(self.roster(name).matching(options.keywords).items())
-        passing = None if options.filter == Filter() else self.roster(name).passing(options.filter)
-        return Steering(
-            more=[*(self._analyse(loaded, path, Options()) for path in files), *like],
-            less=unlike,
-            keywords=None
-            if fits is None
-            else Keywords(np.array([id_ for id_, _ in fits], np.int64), np.array([fit for _, fit in fits])),
-            allowed=None if passing is None else np.array(sorted(passing), np.int64),
-        )
+        steering = Steering(more=[*(self._analyse(loaded, path, Options()) for path in files), *like], less=unlike)
+        if options.keywords is None and options.filter == Filter():
+            return steering
+        with self.roster(name) as roster:
+            keywords = None if options.keywords is None else roster.matching(options.keywords)
+            allowed = None if options.filter == Filter() else roster.passing(options.filter)
+        return replace(steering, keywords=keywords, allowed=allowed)
 
     def _windows(self, name: str, loaded: Loaded, sound_id: int, options: Options) -> list[Window]:
         """The analysis of one of the library's own sounds. Only a range of it needs its file."""

@@ -1,6 +1,5 @@
 """Routes that read libraries and their sounds."""
 
-from heapq import nsmallest
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query
@@ -35,8 +34,8 @@ def list_libraries(service: Running) -> View:
 @router.get("/{library}", response_model=schemas.LibraryDetail)
 def get_library(service: Running, library: LibraryName) -> View:
     """A library's counts and labels."""
-    with service.store.read() as db:
-        return catalogue.detail(db, libraries.get(db, library))
+    with service.searcher.roster(library) as roster:
+        return roster.detail()
 
 
 @router.get("/{library}/report", response_model=schemas.LibraryReport)
@@ -63,10 +62,10 @@ def list_sounds(
     if wanted != Filter():
         if suspect or missing:
             raise InvalidInputError("filters do not go with suspect or missing")
-        roster = service.searcher.roster(library)
-        ids = nsmallest(limit + 1, (id_ for id_ in roster.passing(wanted) if id_ > int(cursor or 0)))
-        following = str(ids[limit - 1]) if len(ids) > limit else None
-        return {"items": [roster.sounds[id_] for id_ in ids[:limit]], "next": following}
+        with service.searcher.roster(library) as roster:
+            ids = roster.passing(wanted)
+            following = ids[ids.searchsorted(int(cursor or 0), side="right") :][: limit + 1]
+            return catalogue.page_of(catalogue.in_order(roster.db, following.tolist()), limit)
     with service.store.read() as db:
         found = libraries.get(db, library)
         return catalogue.page(db, found, limit=limit, after=int(cursor or 0), suspect=suspect, missing=missing)

@@ -1,9 +1,13 @@
 """Routes that look at a whole library."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 
 from app.api.schemas import Sound
 from app.api.search import unvalidated
@@ -11,6 +15,8 @@ from app.api.service import LibraryName, Running
 from app.store.catalogue import View
 
 router = APIRouter(prefix="/v1/libraries/{library}", tags=["overview"])
+
+_VALUES_AT_ONCE = 50_000
 
 
 class ReviewItem(Sound):
@@ -54,7 +60,8 @@ async def review(service: Running, library: LibraryName, limit: Annotated[int, Q
 async def sound_map(service: Running, library: LibraryName) -> Response:
     """A place on a plane for each sound, with like near like. The first call takes a few seconds."""
     with service.admitted():
-        return unvalidated(await service.in_thread(service.overview.map, library))
+        columns = await service.in_thread(service.overview.map, library)
+    return StreamingResponse(_in_pieces(columns), media_type="application/json")
 
 
 @router.get("/duplicates", response_model=Duplicates)
@@ -62,3 +69,13 @@ async def duplicates(service: Running, library: LibraryName) -> Response:
     """Groups of files with equal bytes, or with the same recording in different encodings. Nothing is changed."""
     with service.admitted():
         return unvalidated(await service.in_thread(service.overview.duplicates, library))
+
+
+def _in_pieces(columns: View) -> Iterator[bytes]:
+    """An object of long lists as JSON. As Python's lists, a million sounds would take hundreds of megabytes."""
+    for number, (name, column) in enumerate(columns.items()):
+        yield (b"]," if number else b"{") + to_json(name) + b":["
+        for first in range(0, len(column), _VALUES_AT_ONCE):
+            part = column[first : first + _VALUES_AT_ONCE]
+            yield b"," * bool(first) + to_json(part.tolist() if isinstance(part, np.ndarray) else part)[1:-1]
+    yield b"]}"

@@ -62,10 +62,11 @@ def label(
 
 def labels(library: options.Library = "default", as_json: options.AsJson = False) -> None:
     """List a library's labels with their counts, and the estimated accuracy."""
-    from app.store import catalogue, libraries
+    from app.roster import Memory, Roster
+    from app.store import libraries
 
     with options.open_store() as store, store.read() as db:
-        found = catalogue.detail(db, libraries.get(db, library))
+        found = Roster(db, libraries.get(db, library), Memory()).detail()
     if as_json:
         show_json(found)
     elif found["labels"]:

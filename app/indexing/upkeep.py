@@ -37,11 +37,10 @@ def prune(store: Store, name: str) -> int:
     library = _existing(store, name)
     with exclusive(store, name), store.write() as db:
         folders = Folders(db, library, store.uploads_dir(library.uid))
-        missing = [sound.id for sound in folders.sounds() if sound.missing]
-        files.remove_sounds(db, missing)
+        pruned = files.remove_missing(db, library)
         folders.drop_empty()
         analyses.collect_garbage(db)
-    return len(missing)
+    return pruned
 
 
 def delete_library(store: Store, name: str) -> None:

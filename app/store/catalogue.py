@@ -1,10 +1,10 @@
 """Sounds and libraries as users see them, in the shapes that the API and ``--json`` share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import Connection, Row, bindparam, exists, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from app.errors import NotFoundError
 from app.paths import shown
@@ -18,13 +18,6 @@ from retrieval.preset import Preset
 from retrieval.types import Seconds
 
 View: TypeAlias = dict[str, Any]
-
-
-class Details(NamedTuple):
-    """``text`` is a sound's embedded description and keywords."""
-
-    content_hash: str
-    text: str
 
 
 class SoundFile(NamedTuple):
@@ -78,25 +71,39 @@ def present(db: Connection, ids: Iterable[int]) -> dict[int, View]:
     return {row[0]: _view(row) for batch in batches(ids) for row in db.execute(_PRESENT, {"ids": batch}).all()}
 
 
-def everything(db: Connection, library: Library) -> dict[int, View]:
-    """All the present sounds."""
-    rows = db.execute(_VIEWS.where(sounds.c.library_id == library.id, ~sounds.c.missing).order_by(sounds.c.id))
-    return {row[0]: _view(row) for row in rows.all()}
+def in_order(db: Connection, ids: Iterable[int]) -> list[View]:
+    found = present(db, ids := list(ids))
+    return [found[id_] for id_ in ids if id_ in found]
 
 
-def details(db: Connection, library: Library) -> dict[int, Details]:
-    query = select(*sounds.c["id", "content_hash", "description", "keywords"]).where(sounds.c.library_id == library.id)
-    return {
-        id_: Details(digest, " ".join([description or "", *keywords]))
-        for id_, digest, description, keywords in db.execute(query).all()
-    }
+def paths(db: Connection, ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+    for batch in batches(ids):
+        for id_, path in db.execute(select(*sounds.c["id", "path"]).where(sounds.c.id.in_(batch))).all():
+            yield id_, shown(path)
+
+
+def contents(db: Connection, library: Library, ids: Iterable[int]) -> dict[int, str]:
+    """The content hashes of present sounds: those of ``ids``, and all that share theirs with another."""
+    here = sounds.c.library_id == library.id, ~sounds.c.missing
+    shared = select(sounds.c.content_hash).where(*here).group_by(sounds.c.content_hash).having(func.count() > 1)
+    query = select(*sounds.c["id", "content_hash", "library_id", "missing"])
+    conditions = [
+        *(sounds.c.content_hash.in_(batch) for batch in batches(db.scalars(shared).all())),
+        *(sounds.c.id.in_(batch) for batch in batches(ids)),
+    ]
+    rows = (row for condition in conditions for row in db.execute(query.where(condition)).all())
+    return {id_: digest for id_, digest, owner, missing in rows if owner == library.id and not missing}
 
 
 def page(db: Connection, library: Library, *, limit: int, after: int, suspect: bool, missing: bool) -> View:
     query = _VIEWS.where(sounds.c.library_id == library.id, sounds.c.id > after, sounds.c.missing == missing)
     if suspect:
         query = query.where(predictions.c.suspect)
-    items = [_view(row) for row in db.execute(query.order_by(sounds.c.id).limit(limit + 1))]
+    return page_of([_view(row) for row in db.execute(query.order_by(sounds.c.id).limit(limit + 1))], limit)
+
+
+def page_of(items: list[View], limit: int) -> View:
+    """An item past the limit shows that there is another page."""
     return {"items": items[:limit], "next": str(items[limit - 1]["id"]) if len(items) > limit else None}
 
 
@@ -129,15 +136,18 @@ def sound_file(db: Connection, library: Library, sound_id: int, uploads: Path) -
     )
 
 
-def summary(db: Connection, library: Library) -> View:
+def summary(db: Connection, library: Library, counts: tuple[int, int] | None = None) -> View:
+    """``counts`` are those of the present and the labelled sounds, if the caller has them."""
     count = select(func.count()).select_from(sounds).where(sounds.c.library_id == library.id)
+    here = count.where(~sounds.c.missing)
+    total, labelled = counts or (db.scalar(here), db.scalar(here.where(sounds.c.id.in_(select(labels.c.sound_id)))))
     preset = Preset.from_json(library.preset)
     return {
         "name": library.name,
         "preset": preset.name,
         "describable": any(part.name == "clap" for part in preset.features),
-        "sounds": db.scalar(count.where(~sounds.c.missing)),
-        "labelled": db.scalar(count.where(~sounds.c.missing, exists().where(labels.c.sound_id == sounds.c.id))),
+        "sounds": total,
+        "labelled": labelled,
         "missing": db.scalar(count.where(sounds.c.missing)),
         "up_to_date": library.model_revision == library.revision,
     }
@@ -145,24 +155,3 @@ def summary(db: Connection, library: Library) -> View:
 
 def summaries(db: Connection) -> View:
     return {"items": [summary(db, library) for library in every(db)]}
-
-
-def detail(db: Connection, library: Library) -> View:
-    estimate = {"accuracy": library.accuracy, "tested": library.tested or 0}
-    return summary(db, library) | estimate | {"labels": label_counts(db, library)}
-
-
-def label_counts(db: Connection, library: Library) -> list[View]:
-    """For each label, how many present sounds were given it, and how many others are predicted to have it."""
-    here = (sounds.c.library_id == library.id, ~sounds.c.missing)
-    given = select(labels.c.name, func.count(labels.c.sound_id.distinct())).join(sounds).where(*here)
-    guessed = (
-        select(predictions.c.label, func.count())
-        .join(sounds)
-        .where(*here, ~exists().where(labels.c.sound_id == sounds.c.id))
-    )
-    predicted = dict(db.execute(guessed.group_by(predictions.c.label)).all())
-    return [
-        {"label": name, "given": count, "predicted": predicted.get(name, 0)}
-        for name, count in db.execute(given.group_by(labels.c.name).order_by(labels.c.name))
-    ]

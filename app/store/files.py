@@ -1,12 +1,13 @@
 """Folders and the files in them, as the indexer sees them: by absolute path."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
 from app.paths import as_prefix, base_name, shown
+from app.store import blocks
 from app.store.database import batches
 from app.store.libraries import Library
 from app.store.schema import folders, skips, sounds
@@ -141,11 +142,12 @@ def add_folder(db: Connection, library: Library, path: str) -> int:
 
 def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> None:
     for batch in batches({"library_id": library.id, "curated": False, "confirmed": False, **row} for row in rows):
-        db.execute(insert(sounds), batch)
+        blocks.sounds_added(db, library, db.scalars(insert(sounds).returning(sounds.c.id), batch).all())
 
 
 def update_sounds(db: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:
     """Set columns by sound id, with one statement for each combination of columns."""
+    blocks.sounds_changed(db, changes)
     for batch in batches(changes.items()):
         groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
         for id_, values in batch:
@@ -154,6 +156,6 @@ def update_sounds(db: Connection, changes: Mapping[int, Mapping[str, Any]]) -> N
             db.execute(update(sounds).where(sounds.c.id == bindparam("sound")), rows)
 
 
-def remove_sounds(db: Connection, ids: Sequence[int]) -> None:
-    for batch in batches(ids):
-        db.execute(delete(sounds).where(sounds.c.id.in_(batch)))
+def remove_missing(db: Connection, library: Library) -> int:
+    """No block counts this as a change, since missing sounds are not kept in memory."""
+    return db.execute(delete(sounds).filter_by(library_id=library.id, missing=True)).rowcount

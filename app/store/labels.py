@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select, update
 
 from app.labels.names import label_key
-from app.store import libraries
+from app.store import blocks, libraries
 from app.store.database import batches
 from app.store.libraries import Library
 from app.store.schema import labels, sounds
@@ -67,6 +67,7 @@ def replace(db: Connection, library: Library, changed: Mapping[int, Sequence[Giv
     )
     for batch in batches(rows):
         db.execute(insert(labels), batch)
+    blocks.labels_changed(db, changed)
     libraries.bump_revision(db, library)
 
 

@@ -7,7 +7,9 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from app.labels.names import label_key
 from app.paths import base_name
+from app.store import blocks
 from app.store import predictions as guesses
+from app.store.database import batches
 from app.store.labels import GivenLabel
 from app.store.libraries import Library
 from app.store.schema import labels, predictions, sounds
@@ -42,7 +44,8 @@ def rename(db: Connection, library: Library, old: str, new: str) -> tuple[int, R
             for id_, names in rejected.items()
         },
     )
-    guesses.publish(db, library, guesses.of_library(db, library))  # A merger may have made a prediction a rejected one.
+    guesses.withdraw_rejected(db, library)  # A merger may have made a prediction a rejected one.
+    blocks.all_labels_changed(db, library)
     return len({sound for sound, _, _ in moving.values()}), Renaming(
         old=old,
         new=new,
@@ -63,7 +66,9 @@ def take_back(db: Connection, library: Library, record: Renaming) -> None:
     _set(db, old, returning)
     if not record["merged"]:  # Otherwise only the next fit can tell the two apart again.
         _repredict(db, library, record["new"], old)
-    remaining = set(db.scalars(select(sounds.c.id).where(sounds.c.library_id == library.id)))
+    blocks.all_labels_changed(db, library)
+    asked = batches(map(int, record["rejections"]))
+    remaining = {id_ for ids in asked for id_ in db.scalars(select(sounds.c.id).where(sounds.c.id.in_(ids)))}
     guesses.set_rejected(db, {int(id_): names for id_, names in record["rejections"].items() if int(id_) in remaining})
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -18,7 +19,7 @@ from sqlalchemy import (
 
 from app.store.columns import FilePath, Token, Words
 
-HEAD = "0002"
+HEAD = "0003"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 MAX_ID = (1 << 63) - 1
@@ -77,7 +78,16 @@ sounds = Table(
     ),
     *_required(duration=Double, category=Token, media_type=Token, keywords=JSON),
     *_optional(description=Words),
+    Index("ix_sounds_missing", "library_id", "missing", "id"),
     sqlite_autoincrement=True,
+)
+
+blocks = Table(
+    "blocks",
+    metadata,
+    _owner("library_id", "libraries", key=True),
+    Column("number", BigInteger, primary_key=True),
+    *_required(files=BigInteger, labels=BigInteger),
 )
 
 analyses = Table(

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from app.labels.read import read_labels
-from app.roster import words
+from app.roster.lexicon import words
 from tests.app.product import ADMIN, clip, clips, refusal, run, samples, table, wav, write
 
 URL = "/v1/libraries/queries"

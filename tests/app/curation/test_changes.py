@@ -1,6 +1,7 @@
 import pytest
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError
+from app.roster import Memory, Roster
 from app.store import catalogue, curation
 from app.store.curation import reject, rename, set_label, undo
 from app.store.database import Store
@@ -56,7 +57,10 @@ def test_renaming_outlasts_the_label_file_and_reaches_its_new_rows(curate, store
     assert curate(rename, "hiss", "TICKS") == 3
     write(curate.folder, {"labels.csv": first_labels(4), "copy.csv": first_labels(3)})
     assert curate.index(curate.folder / "copy.csv").warnings == []
-    counts = {row["label"]: row["given"] for row in curate(catalogue.label_counts)}
+    counts = {
+        row["label"]: row["given"]
+        for row in curate(lambda db, library: Roster(db, library, Memory()).detail())["labels"]
+    }
     assert counts == {"beep": 4, "ticks": 8}
     assert curate(undo) == {"undone": "merged 'hiss' into 'ticks'", "sound": None}
     assert curate(undo)["undone"] == "renamed 'tone' to 'beep'"
