@@ -9,12 +9,19 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _DASK = Path(sysconfig.get_path("scripts"), "dask")
 # Without a dashboard, Dask still serves a few pages at the dashboard's address.
 _PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 _START_SECONDS = 120
+
+
+class Death(NamedTuple):
+    """How many tasks a killed worker had finished, and how many the scheduler had to give to others."""
+
+    finished: int
+    held: int
 
 
 class Cluster:
@@ -54,8 +61,8 @@ class Cluster:
 
     def kill_when_busy(
         self, worker: "subprocess.Popen[bytes]", name: str, *, after: int, while_running: "subprocess.Popen[Any]"
-    ) -> int:
-        """SIGKILL a worker once it has finished ``after`` tasks. Return how many it died holding, at least one."""
+    ) -> Death:
+        """SIGKILL a worker while it runs a task, once it has finished ``after`` others."""
         while while_running.poll() is None:
             finished, running = self.tasks()[name]
             if finished >= after and running:
@@ -70,7 +77,7 @@ class Cluster:
         removals = [event for _, event in self.client.get_events("all") if event.get("action") == "remove-worker"]
         if not (held := len(removals[-1]["processing-tasks"])):
             raise SystemExit(f"the worker {name} held no task when it died")
-        return held
+        return Death(finished, held)
 
     def _start(self, *arguments: str) -> "subprocess.Popen[bytes]":
         with (self._folder / "dask.log").open("ab") as log:

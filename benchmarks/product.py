@@ -51,20 +51,27 @@ class Product:
     data_dir: Path
     preset: str = "default"
     encoders: Sequence[str] = ()
+    database_url: str | None = None
+
+    @property
+    def _own(self) -> dict[str, str]:
+        places = {"DATA_DIR": str(self.data_dir), "DATABASE_URL": self.database_url or "", "SCHEDULER": ""}
+        return {f"SOUNDALIKE_{name}": value for name, value in places.items()}
 
     @property
     def environment(self) -> dict[str, str]:
-        own = {"SOUNDALIKE_DATA_DIR": str(self.data_dir)}
-        shadowed = {"SOUNDALIKE_DATABASE_URL", *own}
-        return {name: value for name, value in os.environ.items() if name.upper() not in shadowed} | own
+        return {name: value for name, value in os.environ.items() if name.upper() not in self._own} | self._own
 
     def run(self, *arguments: str | Path) -> tuple[float, str]:
         return timed([COMMAND, *arguments], self.environment)
 
-    def index(self, folder: Path, labels: Path | None = None) -> tuple[float, Report]:
+    def index_command(self, folder: Path, labels: Path | None = None) -> list[str | Path]:
         labelling: list[str | Path] = ["--labels", labels] if labels else []
         encoding = [f"--encoder={encoder}" for encoder in self.encoders]
-        seconds, output = self.run("index", folder, *labelling, "--preset", self.preset, *encoding, "--json")
+        return [COMMAND, "index", folder, *labelling, "--preset", self.preset, *encoding, "--json"]
+
+    def index(self, folder: Path, labels: Path | None = None) -> tuple[float, Report]:
+        seconds, output = timed(self.index_command(folder, labels), self.environment)
         return seconds, Report.model_validate_json(output)
 
     def search(self, clip: Path, limit: int = 20) -> tuple[float, list[dict[str, Any]]]:
@@ -74,7 +81,7 @@ class Product:
     @contextmanager
     def serving(self) -> Iterator[Client]:
         with (
-            temporary_service(environment={"SOUNDALIKE_DATA_DIR": str(self.data_dir)}) as service,
+            temporary_service(environment=self._own) as service,
             Client(service.url, token=service.token) as client,
         ):
             yield client
