@@ -10,9 +10,9 @@ from typing import Self, TypeVar
 from sqlalchemy import URL, Connection, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError
 
-from app.errors import InvalidInputError, StorageError
+from app.errors import InvalidInputError, StorageError, UnavailableError
 from app.settings import Settings
-from app.store.backend import Backend, Lock, translated
+from app.store.backend import Backend, Lock, first_line, translated
 from app.store.postgresql import PostgreSQL
 from app.store.schema import HEAD
 from app.store.sqlite import SQLite
@@ -40,8 +40,12 @@ class Store:
         # Here a missing privilege, or another program's tables, can cause any error.
         with ExitStack() as on_failure, translated(bugs=()):
             on_failure.callback(self._backend.close)
-            with self.read() as db:
-                stored = _revision(db)
+            try:
+                with self.read() as db:
+                    stored = _revision(db)
+            except UnavailableError as error:  # Whoever opens the store may know where it is.
+                cause = first_line(error.__cause__).removeprefix("connection failed: ")
+                raise UnavailableError(f"{error}: {cause}") from error
             if stored != HEAD:
                 with self._backend.migration() as db:
                     _migrate(db)

@@ -16,7 +16,7 @@ from sqlalchemy import URL, BigInteger, Connection, Engine, NullPool, create_eng
 
 from app.errors import BusyError, StorageError, UnavailableError
 from app.store import pairing
-from app.store.backend import BUSY_SECONDS, Lock, first_line, translated
+from app.store.backend import BUSY_SECONDS, Lock, translated
 
 MOST_READERS = 12
 """A server has about a hundred threads, but they read briefly and queue for these. PostgreSQL allows 100 in all."""
@@ -170,19 +170,21 @@ def _configure(connection: Any, _: object) -> None:
 
 @contextmanager
 def _connected(engine: Engine) -> Iterator[Connection]:
-    """A connection whose loss is told apart from other errors, since the same work may succeed later."""
+    """A connection whose loss is told apart from other errors, since the same work may succeed later.
+
+    The driver's words name hosts and users, so they stay out of messages that a server may send to anyone.
+    """
     try:
         connection = engine.connect()
     except exc.TimeoutError as error:
         raise BusyError("every connection to the database is in use; try again shortly") from error
     except exc.DBAPIError as error:
-        cause = first_line(error.orig).removeprefix("connection failed: ")
-        raise UnavailableError(f"cannot connect to the database: {cause}") from error
+        raise UnavailableError("cannot connect to the database") from error.orig
     with translated():
         try:
             with connection:
                 yield connection
         except exc.DBAPIError as error:
             if error.connection_invalidated:
-                raise UnavailableError(f"the connection to the database was lost: {first_line(error.orig)}") from error
+                raise UnavailableError("the connection to the database was lost") from error.orig
             raise

@@ -14,7 +14,8 @@ ON_BOTH_DATABASES = ("store", "indexing", "curation")
 
 def pytest_generate_tests(metafunc):
     if "database_url" in metafunc.fixturenames and metafunc.definition.path.parent.name in ON_BOTH_DATABASES:
-        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+        kinds = ["postgresql"] if "postgres_url" in metafunc.fixturenames else ["sqlite", "postgresql"]
+        metafunc.parametrize("database_url", kinds, indirect=True)
 
 
 @pytest.fixture

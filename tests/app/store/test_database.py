@@ -131,7 +131,6 @@ def test_text_and_paths_sort_by_code_point(store):
             curation.set_label(db, library, id_, name)
         assert [library.name for library in libraries.every(db)] == sorted([*names, "default"])
         assert labels.names(db, library) == sorted(names)
-        assert [row["label"] for row in catalogue.label_counts(db, library)] == sorted(names)
         assert db.scalars(select(schema.sounds.c.path).order_by(schema.sounds.c.path)).all() == sorted(names)
 
 

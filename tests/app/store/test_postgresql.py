@@ -99,7 +99,7 @@ def test_connections_come_back_after_an_outage(opened, postgres_url):
         libraries.create(db, "kept", CHOICE)
     with pytest.raises(UnavailableError, match="was lost"), store.write() as db, outage(postgres_url):
         libraries.create(db, "lost", CHOICE)
-    with outage(postgres_url), pytest.raises(UnavailableError, match="cannot connect"), store.read():
+    with outage(postgres_url), pytest.raises(UnavailableError, match=r"connect to the database$"), store.read():
         pass
     with store.read() as db:
         assert [library.name for library in libraries.every(db)] == ["kept"]

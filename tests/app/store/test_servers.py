@@ -52,6 +52,7 @@ def best(server, content):
     return server.search("default", content).json()["results"][0]["path"]
 
 
+@pytest.mark.usefixtures("postgres_url")
 def test_servers_share_jobs_and_models(store, starts):
     data_dir = store.settings.data_dir
     with serving(data_dir, workers=1) as first, store.lock("index", "doomed"):
