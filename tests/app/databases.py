@@ -37,7 +37,8 @@ def outage(url):
     """To its clients, the database is down: their connections are cut, and new ones are refused."""
     name = make_url(url).database
     administer(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
-    administer("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = %s", name)
+    while administer("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name):
+        pass  # Until all have gone.
     try:
         yield
     finally:
