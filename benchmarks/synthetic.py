@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from safetensors.numpy import load, save
 from scipy.signal import lfilter
 
 from app.evaluation.dataset import Item
@@ -29,7 +28,7 @@ from benchmarks import common, degrade
 from benchmarks.in_process import analyse_all
 from benchmarks.product import LIBRARY
 from retrieval.analysis import prepare
-from retrieval.packing import pack_features, pack_peaks, unpack_peaks
+from retrieval.packing import pack_features, pack_peaks, pack_window, unpack_peaks, unpack_window
 from retrieval.peaks import FIRST_BIN, LAST_BIN
 from retrieval.preset import load_preset
 from retrieval.spectra import RATE
@@ -100,7 +99,7 @@ def _variations(windows: Sequence[Window], seed: int) -> Iterator[Window]:
                 np.column_stack([moved[:, 0], (moved[:, 1] - FIRST_BIN) % (LAST_BIN - FIRST_BIN) + FIRST_BIN])
             ),
         }
-        yield replace(windows[own], data=save(load(windows[own].data) | changed))
+        yield replace(windows[own], data=pack_window(unpack_window(windows[own].data) | changed))
 
 
 def path_of(number: int) -> str:

@@ -6,7 +6,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save
 
 from retrieval.categorise import categorise
 from retrieval.clip import Clip
@@ -14,7 +13,7 @@ from retrieval.errors import PresetError
 from retrieval.features.base import Description, Feature
 from retrieval.features.mfcc import Mfcc
 from retrieval.mean_shift import encode
-from retrieval.packing import pack_features, pack_peaks, pack_segments
+from retrieval.packing import pack_features, pack_peaks, pack_segments, pack_window
 from retrieval.peaks import find_peaks
 from retrieval.preset import Part, Preset
 from retrieval.registry import lookup
@@ -81,7 +80,7 @@ class Analyser:
             arrays["embedding"] = embeddings[0].astype(np.float16)
         arrays.update(self._segmentations(clip, descriptions))
         category = categorise(clip.power(), **self._preset.categories)
-        return Window(round(clip.start, 4), round(clip.end, 4), category, save(arrays))
+        return Window(round(clip.start, 4), round(clip.end, 4), category, pack_window(arrays))
 
     def _segmentations(self, clip: Clip, descriptions: Sequence[Description]) -> Iterator[tuple[str, Array]]:
         for part in self._preset.segmentations:

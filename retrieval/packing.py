@@ -1,10 +1,12 @@
-"""How the large parts of a window are made small: features, segments and peaks."""
+"""How a window is made small: its features, segments and peaks, and then the whole."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from retrieval.ragged import Ragged
 from retrieval.spool import Rows, runs
@@ -18,6 +20,16 @@ _HEAD = 3
 """A segment's weight, start and end."""
 
 _BIN_BITS, _LONGEST_GAP = 9, 127
+_LARGEST_WINDOW = 16 << 20
+
+
+def pack_window(arrays: dict[str, Array]) -> bytes:
+    return zlib.compress(save(arrays), 1)
+
+
+def unpack_window(data: bytes) -> dict[str, Array]:
+    arrays: dict[str, Array] = load(zlib.decompressobj().decompress(data, _LARGEST_WINDOW))
+    return arrays
 
 
 def pack_features(values: Array, *, coarse: bool) -> Array:

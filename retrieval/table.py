@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load
 
 from retrieval.categorise import CATEGORIES
 from retrieval.errors import RetrievalError
-from retrieval.packing import Features
+from retrieval.packing import Features, unpack_window
 from retrieval.preset import Preset
 from retrieval.ragged import Ragged, compact
 from retrieval.spool import Rows, Spooler
@@ -58,7 +58,7 @@ class Table:
         places = array("d")
         for position, windows in enumerate(sounds):
             for window in windows:
-                arrays = load(window.data)
+                arrays = unpack_window(window.data)
                 places.extend((position, window.start, window.end, CATEGORIES.index(window.category)))
                 blocks = arrays.pop("blocks")
                 for name, values in arrays.items():
@@ -112,9 +112,9 @@ class Table:
 def shape_of(window: Window) -> tuple[int, ...]:
     """Return the shape of the features of a window from outside, having checked that they are numbers."""
     try:
-        arrays = load(window.data)
+        arrays = unpack_window(window.data)
         features = Features(arrays["features"][None], _layout(arrays["blocks"]))[:]
-    except (SafetensorError, KeyError, TypeError, ValueError, OverflowError) as error:
+    except (zlib.error, SafetensorError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise RetrievalError("a window cannot be read") from error
     if not np.isfinite(features).all():
         raise RetrievalError("a window's features make no sense")

@@ -20,7 +20,7 @@ Category: TypeAlias = Literal["time-localised", "frequency-localised", "other"]
 
 @dataclass(frozen=True)
 class Window:
-    """The analysis of one stretch of a sound. ``data`` holds its features and segments, packed as safetensors."""
+    """The analysis of one stretch of a sound. ``data`` holds its features and segments, packed by ``retrieval.packing``."""
 
     start: Seconds
     end: Seconds

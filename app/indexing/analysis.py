@@ -1,6 +1,5 @@
 """Hash new and changed files, and have workers analyse the contents that the store has not seen."""
 
-import importlib
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future
@@ -12,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from app.errors import AudioError, ClusterError, SoundalikeError, TooLargeError, WorkerError
+from app.indexing.fitting import warm_up
 from app.indexing.report import Progress
 from app.indexing.scan import unreadable
 from app.paths import base_name, content_hash, shown, stamp_of
@@ -139,7 +139,7 @@ class Examiner:
         while True:
             wait = self._running > 0 and (until_idle or self._is_far_ahead())
             if wait:  # A fit follows, and its slow imports are best paid for while there is nothing else to do.
-                importlib.import_module("retrieval.fit")
+                warm_up()
             with suppress(Empty):
                 self._receive(*self._finished.get(block=wait, timeout=_SAVE_SECONDS))
             if time.monotonic() - self._saved_at > _SAVE_SECONDS:
