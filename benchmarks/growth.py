@@ -25,9 +25,9 @@ def write_mixes(clips: Sequence[Path], files: Sequence[tuple[int, Path]], second
     """A worker's task."""
     for number, file in files:
         random = np.random.default_rng([seed, number])
-        pair = (synthetic.signal_of(clips[at]) for at in (number % len(clips), random.integers(len(clips))))
+        clip, other = (synthetic.signal_of(clips[at % len(clips)]) for at in (number, int(random.integers(len(clips)))))
         file.parent.mkdir(parents=True, exist_ok=True)
-        wavfile.write(file, RATE, (synthetic.mix(*pair, random=random, seconds=seconds) * 32767).astype(np.int16))
+        wavfile.write(file, RATE, (synthetic.mix(clip, other, random, seconds=seconds) * 32767).astype(np.int16))
 
 
 def main() -> None:

@@ -67,7 +67,7 @@ def analyse_mixes(recipe: Recipe, paths: Sequence[Path], numbers: Sequence[int],
     windows: list[Window] = []
     for number in numbers:
         random = np.random.default_rng([seed, number])
-        clip, other = signal_of(paths[number % len(paths)]), signal_of(paths[random.integers(len(paths))])
+        clip, other = signal_of(paths[number % len(paths)]), signal_of(paths[int(random.integers(len(paths)))])
         windows += analyser_for(recipe).analyse([mix(clip, other, random, seconds=5)])
     return windows
 

@@ -20,7 +20,7 @@ Category: TypeAlias = Literal["time-localised", "frequency-localised", "other"]
 
 @dataclass(frozen=True)
 class Window:
-    """The analysis of one stretch of a sound. ``data`` holds its features and segments, packed by ``retrieval.packing``."""
+    """The analysis of one stretch of a sound. ``retrieval.packing`` says how ``data`` holds it."""
 
     start: Seconds
     end: Seconds

@@ -33,7 +33,7 @@ class Service:
 def temporary_service(*, environment: Mapping[str, str] | None = None) -> Iterator[Service]:
     """Run ``soundalike serve`` on a free loopback port with an empty store, and remove both afterwards.
 
-    The user's store, token and cluster are never touched. Other settings are inherited, and ``environment`` adds to them.
+    The user's store, token and cluster are never touched. ``environment`` adds to the inherited settings.
     """
     with TemporaryDirectory(prefix="soundalike-service-", ignore_cleanup_errors=True) as scratch:
         data_dir, log_path = Path(scratch, "data"), Path(scratch, "service.log")
