@@ -7,10 +7,10 @@ last. A failure at any point removes the library.
 import re
 import stat
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 
 from sqlalchemy import Connection, insert
@@ -24,9 +24,11 @@ from app.indexing.report import Progress, Report
 from app.indexing.scan import is_within
 from app.indexing.upkeep import discard, exclusive
 from app.paths import content_hash, shown, stamp_of
+from app.settings import MIB
 from app.store import analyses, files, labels, libraries, predictions, schema
+from app.store.analyses import Analysis
 from app.store.database import Store, batches
-from app.store.files import DETACHED, Folders
+from app.store.files import DETACHED
 from app.store.labels import GivenLabel
 from app.store.libraries import Library, PresetChoice
 from retrieval.encoders.sources import CLAP
@@ -34,7 +36,8 @@ from retrieval.errors import EncoderError
 from retrieval.preset import Preset
 
 _PUBLIC_ENCODER = re.compile(rf"openai/whisper-[a-z0-9.-]+|{re.escape(CLAP)}")
-_ANALYSES_AT_ONCE = 200
+_BATCH_ANALYSES, _BATCH_BYTES = 2000, 16 * MIB
+_SOUND_COLUMNS = [name for name in SoundRecord.model_fields if name in schema.sounds.c]
 _UNVERIFIED = -1
 """A modification time that no file has, so the file is served only if its content is the one that was indexed."""
 
@@ -110,15 +113,29 @@ def _admit(store: Store, order: Restore, backup: Backup) -> str:
 
 def _add_analyses(store: Store, library: Library, backup: Backup, progress: Progress) -> None:
     """In short transactions, so that labelling other libraries is not held up. Stored analyses are never replaced."""
-    remaining, done, added = backup.analyses(), 0, _ANALYSES_AT_ONCE
-    while added == _ANALYSES_AT_ONCE:
+    done = 0
+    for batch in _in_batches(backup.analyses()):
         progress("restoring analyses", done, max(done, backup.manifest.sounds))
         with store.write() as db:
-            added = 0
-            for digest, analysis in islice(remaining, _ANALYSES_AT_ONCE):
-                analyses.add(db, library, library.analysis_key, {digest: analysis})
-                added += 1
-        done += added
+            analyses.add(db, library, library.analysis_key, batch)
+        done += len(batch)
+
+
+def _in_batches(stream: Iterable[tuple[str, Analysis]]) -> Iterator[dict[str, Analysis]]:
+    """Read windows ahead until a batch is full. Its last analysis reads the rest of its own as they are stored."""
+    batch: dict[str, Analysis] = {}
+    room = _BATCH_BYTES
+    for digest, analysis in stream:
+        ahead, rest = [], iter(analysis.windows)
+        for window in rest:
+            ahead.append(window)
+            if (room := room - len(window.data)) <= 0:
+                break
+        batch.setdefault(digest, replace(analysis, windows=chain(ahead, rest)))
+        if room <= 0 or len(batch) == _BATCH_ANALYSES:
+            yield batch
+            batch, room = {}, _BATCH_BYTES
+    yield batch
 
 
 def _place_sounds(
@@ -165,25 +182,25 @@ def _verified_time(location: Path, sound: SoundRecord) -> int:
 
 def _add_sounds(db: Connection, library: Library, backup: Backup, placed: Sequence[tuple[str, int]]) -> None:
     folder_ids = {path: files.add_folder(db, library, path) for path in dict.fromkeys(path for path, _ in placed)}
-    given, rejected = [], []
+    given, rejected = {}, {}
     for batch in batches(zip(backup.sounds(), placed, strict=True), 1000):
         present = {sound.content_hash for sound, _ in batch if not sound.missing}
         if len(analyses.facts(db, library.analysis_key, present)) < len(present):
             raise damaged("a sound has no analysis")
         rows = (
-            {name: value for name, value in sound if name in schema.sounds.c}
+            {name: getattr(sound, name) for name in _SOUND_COLUMNS}
             | {"folder_id": folder_ids[folder], "mtime_ns": time}
             for sound, (folder, time) in batch
         )
-        files.add_sounds(db, library, rows)
-        for sound, _ in batch:
-            given.append(
-                [GivenLabel(x.label, x.start, x.end, x.origin, x.subject, x.renamed_from) for x in sound.labels]
-            )
-            rejected.append(sound.rejected)
-    ids = [sound.id for sound in Folders(db, library, Path()).sounds()]
-    labels.replace(db, library, dict(zip(ids, given, strict=True)))
-    predictions.set_rejected(db, dict(zip(ids, rejected, strict=True)))
+        for id_, (sound, _) in zip(files.add_sounds(db, library, rows), batch, strict=True):
+            if sound.labels:
+                given[id_] = [
+                    GivenLabel(x.label, x.start, x.end, x.origin, x.subject, x.renamed_from) for x in sound.labels
+                ]
+            if sound.rejected:
+                rejected[id_] = sound.rejected
+    labels.replace(db, library, given)
+    predictions.set_rejected(db, rejected)
     skipped = (
         {"folder_id": folder_id, "path": skip.path, "reason": skip.reason}
         for skip in backup.skips()

@@ -3,26 +3,35 @@
 import io
 import time
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from app.backup import format as form
 from app.indexing.upkeep import exclusive
 from app.jobs.uploads import link_or_copy
 from app.paths import shown, stamp_of
 from app.settings import MIB
-from app.store import analyses, labels, libraries, predictions, schema
-from app.store.database import Store
+from app.store import blocks, libraries, predictions
+from app.store.database import Store, batches
 from app.store.files import DETACHED, Folders
 from app.store.libraries import Library
-from app.store.schema import skips, sounds, windows
+from app.store.schema import analyses, labels, skips, sounds, windows
+from app.store.streaming import streamed
+
+
+class _Uploads(NamedTuple):
+    """Each upload's path. Its file is pinned in ``scratch``, under its position in that list."""
+
+    scratch: Path
+    paths: list[str]
 
 
 class _Outlet(io.RawIOBase):
@@ -60,26 +69,29 @@ def backup(store: Store, name: str, *, on_wait: Callable[[], None] | None = None
         yield outlet.take()
 
 
-def _snapshot(store: Store, name: str, cleanup: ExitStack) -> tuple[Connection, Library, dict[str, Path], bool]:
+def _snapshot(store: Store, name: str, cleanup: ExitStack) -> tuple[Connection, Library, _Uploads, bool]:
     """Open a snapshot, pin its uploads with hard links, and say whether they all were as it describes them."""
     db = cleanup.enter_context(store.read())
     library = libraries.get(db, name)
     folders = Folders(db, library, store.uploads_dir(library.uid))
-    uploads = [sound for sound in folders.sounds() if sound.folder == folders.uploads and not sound.missing]
+    uploads = [id_ for id_, path in folders.by_id.items() if path == folders.uploads]
     staging = store.settings.data_dir / "jobs"  # Whatever a killed process leaves there is swept up.
     staging.mkdir(exist_ok=True)
     scratch = Path(cleanup.enter_context(TemporaryDirectory(dir=staging, ignore_cleanup_errors=True)))
-    audio, unchanged = {}, 0
-    for sound in uploads:
-        with suppress(FileNotFoundError):
-            link_or_copy(Path(sound.location), scratch / str(sound.id))
-            audio[sound.path] = scratch / str(sound.id)
-            unchanged += stamp_of(Path(sound.location).stat()) == sound.stamp
-    return db, library, audio, unchanged == len(uploads)
+    paths: list[str] = []
+    settled = True
+    for sound in folders.each_sound(sounds.c.folder_id.in_(uploads), ~sounds.c.missing):
+        try:
+            link_or_copy(file := Path(sound.location), scratch / str(len(paths)))
+            paths.append(sound.path)
+            settled &= stamp_of(file.stat()) == sound.stamp
+        except FileNotFoundError:
+            settled = False
+    return db, library, _Uploads(scratch, paths), settled
 
 
 def _entries(
-    db: Connection, library: Library, folders: Folders, audio: Mapping[str, Path]
+    db: Connection, library: Library, folders: Folders, audio: _Uploads
 ) -> Iterator[tuple[str, Iterable[bytes]]]:
     numbers = {id_: number for number, id_ in enumerate(folders.by_id)}
     own = sounds.c.library_id == library.id
@@ -95,36 +107,38 @@ def _entries(
     )
     yield form.MANIFEST, _lines([manifest])
     yield form.SOUNDS, _lines(_sounds(db, library, numbers))
-    skipped = db.execute(select(skips).where(skips.c.folder_id.in_(numbers)).order_by(skips.c.id))
+    skipped = streamed(db, select(skips).where(skips.c.folder_id.in_(numbers)).order_by(skips.c.id))
     yield form.SKIPS, _lines(_record(form.SkipRecord, row, folder=numbers[row.folder_id]) for row in skipped)
 
-    table = schema.analyses
-    count = select(func.count()).where(windows.c.analysis_id == table.c.id).scalar_subquery()
-    used = select(table, count.label("windows")).order_by(table.c.id)
-    used = used.where(
-        table.c.analysis_key == library.analysis_key, table.c.content_hash.in_(select(sounds.c.content_hash).where(own))
+    used = (
+        analyses.c.analysis_key == library.analysis_key,
+        analyses.c.content_hash.in_(select(sounds.c.content_hash).where(own)),
     )
-    yield form.ANALYSES, _lines(_record(form.AnalysisRecord, row) for row in db.execute(used))
-    yield form.WINDOWS, _windows(db, library, (row.content_hash for row in db.execute(used)))
-    for path, file in audio.items():
-        with file.open("rb") as source:
+    count = select(func.count()).where(windows.c.analysis_id == analyses.c.id).scalar_subquery()
+    records = streamed(db, select(analyses, count.label("windows")).where(*used).order_by(analyses.c.id))
+    yield form.ANALYSES, _lines(_record(form.AnalysisRecord, row) for row in records)
+    yield form.WINDOWS, _windows(db, select(analyses.c.id).where(*used).order_by(analyses.c.id))
+    for position, path in enumerate(audio.paths):
+        with (audio.scratch / str(position)).open("rb", buffering=0) as source:
             yield form.AUDIO + shown(path), iter(partial(source.read, MIB), b"")
 
 
 def _sounds(db: Connection, library: Library, numbers: Mapping[int, int]) -> Iterator[BaseModel]:
-    given, rejected = labels.of_library(db, library), predictions.rejected(db, library)
-    for row in db.execute(select(sounds).where(sounds.c.library_id == library.id).order_by(sounds.c.id)):
-        own = [_record(form.LabelRecord, label, label=label.name) for label in given.get(row.id, ())]
-        yield _record(
-            form.SoundRecord, row, folder=numbers[row.folder_id], labels=own, rejected=rejected.get(row.id, [])
-        )
+    rejected = predictions.rejected(db, library)
+    for block in blocks.every(db, library):
+        given = defaultdict(list)
+        for row in db.execute(select(labels).where(block.covers(labels.c.sound_id)).order_by(labels.c.id)).all():
+            given[row.sound_id].append(_record(form.LabelRecord, row, label=row.name))
+        for row in db.execute(select(sounds).where(block.members).order_by(sounds.c.id)).all():
+            own = {"labels": given.get(row.id, []), "rejected": rejected.get(row.id, [])}
+            yield _record(form.SoundRecord, row, folder=numbers[row.folder_id], **own)
 
 
-def _windows(db: Connection, library: Library, digests: Iterable[str]) -> Iterator[bytes]:
-    for digest in digests:
-        for window in analyses.windows_of(db, library.analysis_key, digest):
-            category = form.CATEGORIES.index(window.category)
-            yield form.WINDOW_HEADER.pack(window.start, window.end, category, len(window.data)) + window.data
+def _windows(db: Connection, ids: Select[int]) -> Iterator[bytes]:
+    query = select(*windows.c["start", "end", "category", "data"]).order_by(windows.c.analysis_id, windows.c.position)
+    for batch in batches((id_ for (id_,) in streamed(db, ids)), 500):
+        for start, end, category, data in streamed(db, query.where(windows.c.analysis_id.in_(batch)), at_once=200):
+            yield form.WINDOW_HEADER.pack(start, end, form.CATEGORIES.index(category), len(data)) + data
 
 
 def _record(shape: type[BaseModel], row: Any, /, **more: Any) -> BaseModel:

@@ -2,7 +2,7 @@
 
 import importlib
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -27,6 +27,7 @@ from retrieval.errors import RetrievalError
 from retrieval.preset import Preset
 
 _BRIEF_BYTES = 2 * MIB
+_LOOKUP_FILES, _LOOKUP_BYTES = 64, 8 * MIB
 _SAVE_SECONDS = 1.0
 # Enough queued to keep workers busy while this process writes, and little enough to be in the page cache still.
 _AHEAD_FILES = 512
@@ -60,6 +61,8 @@ class Examiner:
         self._cleanup = ExitStack()
         self._outcome = Examined()
         self._finished: SimpleQueue[tuple[_File, Future[Any]]] = SimpleQueue()
+        self._analysed: set[str] = set()
+        self._texts: dict[tuple[str, str], tuple[str | None, tuple[str, ...]]] = {}
         self._twins: dict[str, list[_File]] = {}
         self._unsaved: dict[str, Analysis] = {}
         self._saved_at = time.monotonic()
@@ -67,17 +70,11 @@ class Examiner:
 
     def examine(self, files: Mapping[str, Stamp]) -> Examined:
         self._total = len(files)
-        with self._store.read() as db:
-            self._analysed = analyses.hashes(db, self._key)
-            self._texts = texts(db, self._library)
         with self._cleanup:
             try:
-                for location, stamp in files.items():
-                    try:
-                        file = _File(location, stamp, content_hash(location))
-                    except OSError as error:
-                        self._outcome.skipped[location] = unreadable(error)
-                    else:
+                for batch in self._hashed(files):
+                    self._look_up({file.digest for file in batch} - self._analysed)
+                    for file in batch:
                         self._dispatch(file)
                     self._collect(until_idle=False)
                 self._collect(until_idle=True)
@@ -86,6 +83,25 @@ class Examiner:
                 raise
         self._save()
         return self._outcome
+
+    def _hashed(self, files: Mapping[str, Stamp]) -> Iterator[list[_File]]:
+        """A few at a time, so that the store is asked neither for each file nor for all that it holds."""
+        batch: list[_File] = []
+        for location, stamp in files.items():
+            try:
+                batch.append(_File(location, stamp, content_hash(location)))
+            except OSError as error:
+                self._outcome.skipped[location] = unreadable(error)
+            if len(batch) == _LOOKUP_FILES or sum(file.stamp[0] for file in batch) >= _LOOKUP_BYTES:
+                yield batch
+                batch = []
+        yield batch
+
+    def _look_up(self, digests: set[str]) -> None:
+        with self._store.read() as db:
+            if stored := analyses.facts(db, self._key, digests):
+                self._analysed.update(stored)
+                self._texts |= texts(db, self._library, list(stored))
 
     @cached_property
     def _pool(self) -> Pool:

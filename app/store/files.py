@@ -127,11 +127,16 @@ class Folders:
         ]
 
 
-def texts(db: Connection, library: Library) -> dict[tuple[str, str], tuple[str | None, tuple[str, ...]]]:
-    """Descriptions and keywords, by the content hash and file name that together decide them."""
-    query = select(*sounds.c["content_hash", "path", "description", "keywords"]).filter_by(library_id=library.id)
+def texts(
+    db: Connection, library: Library, digests: Collection[str]
+) -> dict[tuple[str, str], tuple[str | None, tuple[str, ...]]]:
+    """The descriptions and keywords of a few contents, by the hash and file name that together decide them."""
+    # Given the library as well, SQLite may go through all its sounds.
+    query = select(*sounds.c["library_id", "content_hash", "path", "description", "keywords"])
     return {
-        (row.content_hash, base_name(row.path)): (row.description, tuple(row.keywords)) for row in db.execute(query)
+        (digest, base_name(path)): (description, tuple(keywords))
+        for owner, digest, path, description, keywords in db.execute(query.where(sounds.c.content_hash.in_(digests)))
+        if owner == library.id
     }
 
 
@@ -140,9 +145,13 @@ def add_folder(db: Connection, library: Library, path: str) -> int:
     return id_
 
 
-def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> None:
+def add_sounds(db: Connection, library: Library, rows: Iterable[Mapping[str, Any]]) -> list[int]:
+    """Return their ids, which rise with the order of the rows."""
+    ids: list[int] = []
     for batch in batches({"library_id": library.id, "curated": False, "confirmed": False, **row} for row in rows):
-        blocks.sounds_added(db, library, db.scalars(insert(sounds).returning(sounds.c.id), batch).all())
+        ids += sorted(db.scalars(insert(sounds).returning(sounds.c.id), batch))
+    blocks.sounds_added(db, library, ids)
+    return ids
 
 
 def update_sounds(db: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:

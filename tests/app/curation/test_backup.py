@@ -5,7 +5,9 @@ import zipfile
 from functools import partial
 
 import pytest
+from sqlalchemy import select
 
+from app.backup import restoring
 from app.backup.restoring import Restore, restore
 from app.backup.writing import backup
 from app.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
@@ -14,10 +16,10 @@ from app.indexing.report import stored_report
 from app.jobs import uploads
 from app.searching import Options, indexed_file
 from app.settings import Settings
-from app.store import libraries
+from app.store import libraries, schema
 from app.store.curation import reject, rename, set_label
 from app.store.database import Store
-from tests.app.product import clip, counts, given, listing, run_index, searcher, write, zipped
+from tests.app.product import clip, counts, given, listing, run_index, samples, searcher, wav, write, zipped
 
 
 @pytest.fixture
@@ -52,6 +54,20 @@ def edited(archive, entry, change):
 
 def ranking(store):
     return searcher(store).by_sound("default", 1, Options(limit=100))
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 25_000])
+def test_a_long_recording_may_span_the_batches_of_a_restore(curate, store, other, tmp_path, monkeypatch, batch_bytes):
+    monkeypatch.setattr(restoring, "_BATCH_BYTES", batch_bytes)
+    write(curate.folder, {"long.wav": wav(samples("hiss", 9, 20), samples("tone", 9, 20))})
+    curate.index()
+    restore(other, Restore(saved(store, tmp_path)))
+    with store.read() as one, other.read() as two:
+        data = [
+            db.scalars(select(schema.windows.c.data).order_by("analysis_id", "position")).all() for db in (one, two)
+        ]
+    assert data[0] == data[1]
+    assert len(data[0]) > len(listing(store)) + 3
 
 
 def test_a_restored_library_is_the_same_and_nothing_is_analysed_again(curate, store, other, tasks, tmp_path):
