@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from app.backup import restoring
-from app.errors import BusyError, ConflictError, ForbiddenError, InvalidInputError
+from app.errors import BusyError, ConflictError, ForbiddenError, InvalidInputError, UnavailableError
 from app.failures import EXPECTED, explained
 from app.indexing.indexer import Order, index
 from app.indexing.labelling import FOLDER_NAMES, label_file
@@ -89,6 +89,8 @@ def run_job(settings: Settings, uid: str) -> None:
                 _, report = restoring.restore(store, _restore(settings, uid, job.library, archive), progress)
             else:
                 report = index(store, _order(settings, uid, job.library, Ingest(**job.request)), progress)
+        except UnavailableError:  # The job stays in the queue, and needs its files.
+            raise
         except EXPECTED as error:
             failure = explained(error)
             report = error.report if isinstance(error, NoAudioError) else None

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 from app.store.database import batches
 from app.store.libraries import Library
 from app.store.schema import analyses, libraries, sounds, windows
+from app.store.streaming import streamed
 from retrieval.types import Category, Seconds, Window
 
 
@@ -35,10 +36,6 @@ _WINDOWS = (
     .where(windows.c.analysis_id == _EXISTS.scalar_subquery())
     .order_by(windows.c.position)
 )
-
-
-def hashes(db: Connection, key: str) -> set[str]:
-    return set(db.scalars(select(analyses.c.content_hash).where(analyses.c.analysis_key == key)))
 
 
 def facts(db: Connection, key: str, digests: Iterable[str]) -> dict[str, Facts]:
@@ -90,5 +87,5 @@ def collect_garbage(db: Connection) -> None:
 
 def windows_of(db: Connection, key: str, digest: str) -> Iterator[Window]:
     """Stream them: a long recording has hundreds of megabytes."""
-    for row in db.execute(_WINDOWS, {"digest": digest, "key": key}):
+    for row in streamed(db, _WINDOWS.params(digest=digest, key=key), at_once=256):
         yield Window(*row)

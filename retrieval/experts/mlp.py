@@ -3,14 +3,12 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import PositiveInt
 
-from retrieval.experts.base import Expert
-from retrieval.experts.validation import hard_examples, held_out_scores
+from retrieval.experts.learner import Learner
 from retrieval.linalg import softmax
 from retrieval.types import Array
 
@@ -20,7 +18,7 @@ PENALTY = 1.0
 
 
 @dataclass(frozen=True)
-class Mlp(Expert):
+class Mlp(Learner):
     """Options: the number of ``hidden`` tanh units, and the rows' ``groups``."""
 
     options: ClassVar[Mapping[str, Any]] = {"hidden": PositiveInt}
@@ -34,34 +32,18 @@ class Mlp(Expert):
     width: int
 
     @classmethod
-    def fit(cls, vectors: Array, targets: Array, weights: Array, **options: Any) -> tuple[Self, Array]:
-        used, classes = hard_examples(targets, weights)
-        examples, width = vectors[used], targets.shape[1]
-        groups = None if options.get("groups") is None else options["groups"][used]
-        train = partial(cls._train, hidden=options.get("hidden", HIDDEN), width=width)
-        expert = train(examples, classes)
-        held_out = expert.scores(vectors)
-        held_out[used] = held_out_scores(
-            lambda rows, tests: train(examples[rows], classes[rows]).scores(examples[tests]),
-            classes,
-            groups,
-            width=width,
-        )
-        return expert, held_out
-
-    @classmethod
-    def _train(cls, vectors: Array, classes: Array, *, hidden: int, width: int) -> Self:
+    def learn(cls, vectors: Array, targets: Array, **options: Any) -> Self:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
         scale = 1 / (float(np.sqrt(np.mean(vectors**2))) or 1)
-        network = MLPClassifier([hidden], "tanh", alpha=PENALTY, max_iter=EPOCHS, random_state=0)
+        network = MLPClassifier([options.get("hidden", HIDDEN)], "tanh", alpha=PENALTY, max_iter=EPOCHS, random_state=0)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(vectors * scale, classes)
+            network.fit(vectors * scale, targets.argmax(axis=1))
         (first, second), (first_biases, second_biases) = network.coefs_, network.intercepts_
         if len(network.classes_) == 2:  # Two classes share one logistic output.
             second, second_biases = np.pad(second, [(0, 0), (1, 0)]), np.pad(second_biases, (1, 0))
-        return cls(scale, first, first_biases, second, second_biases, network.classes_, width)
+        return cls(scale, first, first_biases, second, second_biases, network.classes_, targets.shape[1])
 
     def scores(self, vectors: Array) -> Array:
         hidden = np.tanh(vectors * self.scale @ self.hidden_weights + self.hidden_biases)

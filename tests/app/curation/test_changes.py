@@ -1,11 +1,11 @@
 import pytest
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError
+from app.indexing import modelling
 from app.roster import Memory, Roster
 from app.store import catalogue, curation
 from app.store.curation import reject, rename, set_label, undo
 from app.store.database import Store
-from retrieval import fit
 from tests.app.exporting import exported
 from tests.app.product import clip, first_labels, given, listing, table, write
 
@@ -25,16 +25,16 @@ def test_a_rejection_holds_at_once_and_through_refits_scans_and_renaming(curate,
 
 
 def test_a_fit_that_was_under_way_brings_back_nothing(curate, monkeypatch):
-    real = fit.fit
+    real = modelling.fit
 
-    def interrupted(*args):
-        fitted = real(*args)
+    def interrupted(*args, **options):
+        fitted = real(*args, **options)
         curate(reject, "tone3.wav", "tone")
         curate(rename, "hiss", "noise")
         return fitted
 
     curate(set_label, "ticks0.wav", "ticks")
-    monkeypatch.setattr(fit, "fit", interrupted)
+    monkeypatch.setattr(modelling, "fit", interrupted)
     sounds = curate.refit()
     assert [sounds[f"{kind}3.wav"]["label"] for kind in ("tone", "hiss", "ticks")] == [None, "noise", "ticks"]
 

@@ -10,7 +10,8 @@ from sqlalchemy import text
 
 from app.jobs.runner import JobRunner
 from app.store import jobs
-from tests.app.product import ADMIN, clip, clips, eventually, serving, write
+from tests.app.databases import outage
+from tests.app.product import ADMIN, clip, clips, eventually, refusal, serving, write
 
 _TRIGGER = "CREATE TRIGGER note AFTER UPDATE ON jobs FOR EACH ROW WHEN (new.stage = 'starting')"
 _NOTE = "INSERT INTO starts VALUES (new.uid);"
@@ -83,6 +84,17 @@ def test_the_job_of_a_killed_server_is_taken_over(store, starts):
             held.release()
             job = eventually(lambda: ended(store, uid))
     assert (job.state, job.report["added"], starts()) == ("done", 3, {uid: 2})
+
+
+def test_a_job_and_its_server_outlast_an_outage(store, starts, postgres_url):
+    with serving(store.settings.data_dir, workers=1) as server:
+        with store.lock("index", "default"):
+            uid = held_up(server, "default", clips(1))
+            with outage(postgres_url):
+                assert refusal(server.get("/v1/libraries")) == (503, "busy")
+        job = eventually(lambda: ended(store, uid))
+        assert (job.error, starts()) == (None, {uid: 2})
+        assert best(server, clip("tone")) == "tone0.wav"
 
 
 def test_a_starting_server_removes_only_what_was_abandoned(store):
