@@ -25,6 +25,7 @@ from retrieval.space import Projected, Space
 from retrieval.survey import Surveyor
 from retrieval.table import Table
 from retrieval.teaching import Lessons, teach
+from retrieval.threads import together
 from retrieval.types import Array, Label, Prediction, Sound, Window
 
 LARGE = 20_000
@@ -131,10 +132,14 @@ class _Stock:
 
 
 def _shelve(stock: _Stock, library: Library, channels: Channels, *, large: bool) -> Shelf:
-    table, shortcuts = stock.table, None
-    if large:
+    def shorten() -> Shortcuts | None:
+        if not large:
+            return None
         cells = Cells.fit(library.links, library.likely_classes, library.likelihoods)
-        shortcuts = Shortcuts(Neighbours.fit(library.projected.points), cells)
+        return Shortcuts(Neighbours.fit(library.projected.points), cells)
+
+    table = stock.table
+    shortcuts, fingerprints = together(shorten, lambda: Fingerprints.fit(table.peaks))
     return Shelf(
         keys=stock.keys,
         stamps=stock.stamps,
@@ -142,7 +147,7 @@ def _shelve(stock: _Stock, library: Library, channels: Channels, *, large: bool)
         sound=table.sound,
         spans=table.spans,
         projected=library.projected,
-        fingerprints=Fingerprints.fit(table.peaks),
+        fingerprints=fingerprints,
         channels=tuple(channels),
         shortcuts=shortcuts,
         retired=np.empty(0, int),

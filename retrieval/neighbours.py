@@ -30,10 +30,9 @@ class Neighbours(Stored):
 
     @classmethod
     def fit(cls, points: Points) -> Neighbours:
-        import faiss
-
+        faiss = _faiss()
         lists = max(1, min(MOST_LISTS, math.isqrt(len(points)), len(points) // PER_LIST))
-        index: Any = faiss.index_factory(CODES * CODE_WIDTH, f"IVF{lists},PQ{CODES}x4fs", faiss.METRIC_INNER_PRODUCT)
+        index = faiss.index_factory(CODES * CODE_WIDTH, f"IVF{lists},PQ{CODES}x4fs", faiss.METRIC_INNER_PRODUCT)
         sample = np.random.default_rng(0).permutation(len(points))[: MOST_LISTS * PER_LIST]
         index.pq.cp.min_points_per_centroid = 1  # Else FAISS prints a warning about a small sample.
         index.train(_padded(points[np.sort(sample)]))
@@ -44,15 +43,22 @@ class Neighbours(Stored):
 
     def nearest(self, vector: Array, count: int) -> Array:
         """Return up to ``count`` rows."""
+        _faiss()
         rows: Array = self._index.search(_padded(vector[None]), count)[1][0]
         found: Array = rows[rows >= 0]
         return found
 
     @cached_property
     def _index(self) -> Any:
-        import faiss
+        return _faiss().deserialize_index(self.saved)
 
-        return faiss.deserialize_index(self.saved)
+
+def _faiss() -> Any:
+    """Only a large library pays for the import. Each thread that calls FAISS must tell it to start no others."""
+    import faiss
+
+    faiss.omp_set_num_threads(1)
+    return faiss
 
 
 def _padded(vectors: Array) -> Array:
