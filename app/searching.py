@@ -148,6 +148,7 @@ class Searcher:
     def forget(self, name: str) -> None:
         with self._loading:
             self._models.pop(name, None)
+        self._memory.cache_clear()
 
     def _steering(self, name: str, loaded: Loaded, options: Options, files: Sequence[Path] = ()) -> Steering:
         like, unlike = (

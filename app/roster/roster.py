@@ -68,6 +68,8 @@ class Memory:
         self.files = _Kept(columns.read_files)
         self.words = _Kept(columns.read_words)
         self.labels = _Kept(columns.read_labels)
+        self.scoring = threading.Lock()
+        """Keywords take several numbers for every sound while they are scored, so searches take turns."""
 
 
 class Roster:
@@ -96,21 +98,14 @@ class Roster:
         return passing
 
     def matching(self, keywords: str) -> Keywords:
-        fits = self._fits(keywords)
-        return Keywords(_joined(block.ids for block in self._labels)[fits > 0], fits[fits > 0])
+        with self._memory.scoring:
+            fits = self._fits(keywords)
+            return Keywords(_joined(block.ids for block in self._labels)[fits > 0], fits[fits > 0])
 
     def best_matches(self, keywords: str, wanted: Filter, limit: int) -> dict[int, float]:
         """The passing sounds that the words fit best, with their fits. Equal fits go in order of path."""
-        fits, ids = self._fits(keywords), _joined(block.ids for block in self._files)
-        if wanted != Filter():
-            fits *= np.isin(ids, self.passing(wanted), assume_unique=True)
-        least = np.sort(fits)[-limit] if limit < len(fits) else 0
-        rivals, first = dict[int, float](), 0
-        for block in self._files:
-            own, first = fits[first : first + len(block.ids)], first + len(block.ids)
-            rows = np.flatnonzero((own > 0) & (own >= least))
-            rows = rows[np.lexsort((block.ranks[rows], -own[rows]))[:limit]]
-            rivals.update(zip(block.ids[rows].tolist(), own[rows].tolist(), strict=True))
+        with self._memory.scoring:
+            rivals = dict(self._leaders(self._fits(keywords), wanted, limit))
         best = heapq.nsmallest(limit, ((-rivals[id_], path, id_) for id_, path in catalogue.paths(self.db, rivals)))
         return {id_: -fit for fit, _, id_ in best}
 
@@ -152,6 +147,17 @@ class Roster:
     @cached_property
     def _names(self) -> list[str]:
         return sorted(set[str]().union(*(block.names for block in self._labels)))
+
+    def _leaders(self, fits: Array, wanted: Filter, limit: int) -> Iterator[tuple[int, float]]:
+        """The sounds that may be among the best ``limit``, with their fits. Only paths can tell ties between blocks."""
+        if wanted != Filter():
+            fits = fits * np.isin(_joined(block.ids for block in self._files), self.passing(wanted))
+        least, first = np.sort(fits)[-limit] if limit < len(fits) else 0, 0
+        for block in self._files:
+            own, first = fits[first : first + len(block.ids)], first + len(block.ids)
+            rows = np.flatnonzero((own > 0) & (own >= least))
+            rows = rows[np.lexsort((block.ranks[rows], -own[rows]))[:limit]]
+            yield from zip(block.ids[rows].tolist(), own[rows].tolist(), strict=True)
 
     def _fits(self, keywords: str) -> Array:
         """How well the words fit each sound, from 0 to 1. A rare word counts for more than a common one."""
