@@ -1,4 +1,4 @@
-"""How quickly the page's map responds with 50,000 sounds: ``python -m benchmarks.page``.
+"""How quickly the page's map responds with 200,000 sounds: ``python -m benchmarks.page``.
 
 This is the browser's side alone. There is no server, and the API's answers are made up here.
 """
@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from playwright.sync_api import Route, sync_playwright
 
-SOUNDS, LABELS = 50_000, 200
+SOUNDS, LABELS = 200_000, 200
 
 # Times every frame callback and input handler that the page registers.
 _STOPWATCH = """
