@@ -1,13 +1,11 @@
 """Time every command and every endpoint on a copy of a data folder whose default library is fitted and has labels.
 
 Commands are timed from start to exit. Endpoints are timed at their first call and then as the median of five more.
-Jobs that go through the whole library run once, by one of the two ways, and include the fit that ends them. Uploads
-that have no file, as in a library that was made without audio, are given an empty one of the right size and time.
+Jobs that go through the whole library run once, by one of the two ways, and include the fit that ends them.
 """
 
 import argparse
 import json
-import os
 import shutil
 import time
 from collections.abc import Callable
@@ -23,12 +21,10 @@ from app.client import Client
 from app.evaluation.service import temporary_service
 from app.labels.spreadsheet import write_csv
 from app.paths import shown
-from app.settings import load_settings
 from app.store import libraries
-from app.store.database import Store
 from app.store.files import Folders, KnownSound
 from benchmarks.common import hardware, markdown, run
-from benchmarks.product import LIBRARY, Product, scratch_folder
+from benchmarks.product import LIBRARY, Product, open_store, scratch_folder
 
 READ, ADMIN = f"libraries/{LIBRARY}", f"admin/libraries/{LIBRARY}"
 REPEATS = 5
@@ -63,20 +59,11 @@ class Timings:
         self._rows.setdefault(name, ["", "", ""])[column] = f"{1000 * seconds:,.0f}"
 
 
-def prepare(data_dir: Path) -> list[KnownSound]:
-    """Give the uploads that lack a file a stand-in, and return the present sounds."""
-    settings = load_settings().model_copy(update={"data_dir": data_dir, "database_url": None})
-    with Store(settings) as store, store.read() as db:
+def present_sounds(data_dir: Path) -> list[KnownSound]:
+    with open_store(data_dir) as store, store.read() as db:
         library = libraries.get(db, LIBRARY)
         folders = Folders(db, library, store.uploads_dir(library.uid))
-        sounds = [sound for sound in folders.sounds() if not sound.missing]
-    for sound in sounds:
-        if sound.folder == folders.uploads and not (file := Path(sound.location)).exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with file.open("xb") as stream:
-                stream.truncate(sound.stamp[0])
-            os.utime(file, ns=(sound.stamp[1], sound.stamp[1]))
-    return sounds
+        return [sound for sound in folders.sounds() if not sound.missing]
 
 
 def send(http: httpx.Client, method: str, path: str, *, body: object = None, clip: bytes = b"", **params: Any) -> None:
@@ -174,7 +161,7 @@ def main() -> None:
     options = parser.parse_args()
     with scratch_folder() as scratch:
         product = Product(shutil.copytree(options.data_dir, scratch / "data"))
-        sounds, timings = prepare(product.data_dir), Timings(product)
+        sounds, timings = present_sounds(product.data_dir), Timings(product)
         sound, archive, table = sounds[len(sounds) // 2], scratch / "backup.zip", scratch / "every.csv"
         product.search(options.clip)  # This brings the model up to date, if need be.
         counts = json.loads(product.run("labels", "--json")[1])["labels"]

@@ -18,21 +18,15 @@ from app.client import Client
 from app.evaluation.dataset import Item, load_set
 from app.evaluation.protocol import trials
 from app.indexing.fitting import model_path
-from app.settings import load_settings
 from app.store import libraries
-from app.store.database import Store
 from benchmarks import memory, self_match, synthetic
 from benchmarks.common import hardware, markdown, parser_for, run
 from benchmarks.in_process import analyse_all
-from benchmarks.product import LIBRARY, Product, scratch_folder
+from benchmarks.product import LIBRARY, Product, open_store, scratch_folder
 from retrieval.model import LibraryModel
 from retrieval.search import search
 
 SMALL, FIRST = 2000, 20
-
-
-def open_store(folder: Path) -> Store:
-    return Store(load_settings().model_copy(update={"data_dir": folder, "database_url": None}))
 
 
 def build(items: Sequence[Item], folders: dict[int, Path], *, mixes: int, seed: int) -> None:

@@ -16,6 +16,8 @@ from typing import Any
 from app.client import Client, Report
 from app.demo import write_demo
 from app.evaluation.service import temporary_service
+from app.settings import load_settings
+from app.store.database import Store
 
 LIBRARY = "default"
 COMMAND = Path(sysconfig.get_path("scripts"), "soundalike")
@@ -25,6 +27,10 @@ COMMAND = Path(sysconfig.get_path("scripts"), "soundalike")
 def scratch_folder() -> Iterator[Path]:
     with TemporaryDirectory(prefix="soundalike-benchmark-") as name:
         yield Path(name)
+
+
+def open_store(data_dir: Path) -> Store:
+    return Store(load_settings().model_copy(update={"data_dir": data_dir, "database_url": None}))
 
 
 def copy_sounds(folder: Path, names: Sequence[str], target: Path) -> Path:

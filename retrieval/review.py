@@ -5,7 +5,7 @@ most of what no label reaches yet and the labeller is unsure of: greedy facility
 """
 
 import heapq
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,10 +17,10 @@ REACH = 0.3
 """Diffused cosines are raised to this power, so that a label counts for its whole cluster."""
 
 
-def worth_labelling(model: LibraryModel, *, labelled: Collection[int]) -> Iterator[int]:
+def worth_labelling(model: LibraryModel, *, labelled: Array) -> Iterator[int]:
     """Yield the keys of sounds, best first. ``labelled`` may be newer than the model."""
     owners = model.anchor_keys
-    done = np.isin(owners, list(labelled))
+    done = np.isin(owners, labelled)
     doubt = (model.doubt + 0.02) * ~done
 
     def reach(anchors: Array | slice) -> Array:
@@ -51,5 +51,5 @@ def worth_labelling(model: LibraryModel, *, labelled: Collection[int]) -> Iterat
         done[same_sound] = True
         covered = np.maximum(covered, reach(same_sound).max(axis=0))
         yield int(owners[anchor])
-    rest = model.keys[~np.isin(model.keys, owners) & ~np.isin(model.keys, list(labelled))]
-    yield from rest.tolist()
+    rest = model.keys[~np.isin(model.keys, owners) & ~np.isin(model.keys, labelled)]
+    yield from map(int, rest)

@@ -4,12 +4,13 @@ import re
 import uuid
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app.errors import InvalidInputError, NotFoundError
 from app.store.schema import libraries
 
 _NAME = re.compile(r"\w([\w .-]{0,62}[\w.-])?")
+_NAMED = select(libraries).where(libraries.c.name == bindparam("name"))
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def check_name(name: str) -> None:
 
 
 def find(db: Connection, name: str) -> Library | None:
-    row = db.execute(select(libraries).where(libraries.c.name == name)).first() if _NAME.fullmatch(name) else None
+    row = db.execute(_NAMED, {"name": name}).first() if _NAME.fullmatch(name) else None
     return Library(**row._mapping) if row else None
 
 

@@ -23,9 +23,9 @@ def test_review_starts_with_one_of_each_kind_and_ends_with_everything(model):
 
 
 def test_review_passes_over_what_was_labelled_since_the_fit(model):
-    labelled = {key(kind, 0) for kind in KINDS[:4]}
+    labelled = np.array([key(kind, 0) for kind in KINDS[:4]])
     assert {kind_of(each) for each in islice(worth_labelling(model, labelled=labelled), 2)} == set(KINDS[4:])
-    assert not labelled & set(worth_labelling(model, labelled=labelled))
+    assert not set(labelled) & set(worth_labelling(model, labelled=labelled))
 
 
 @pytest.mark.parametrize("landmarks", [2000, 48])
