@@ -49,6 +49,7 @@ def time_commands(product: Product, folder: Path, labels: Path | None, clip: str
         raise SystemExit(f"{first.added} added, but then {again.unchanged} unchanged and {moved.moved} moved")
     times["search"].append(product.search(renamed / clip)[0])
     times["help"].append(product.run("--help")[0])
+    times["python"].append(timed([sys.executable, "-c", "pass"])[0])
     renamed.rename(folder)
     return first.added
 
@@ -85,7 +86,7 @@ def table(times: Times) -> str:
         ["`index` again, nothing changed", *beside_index("re-scan")],
         ["`index` after renaming the folder", *beside_index("rename")],
         ["`search`, from a cold start", shown("search"), "", ""],
-        ["`--help`", shown("help"), "", ""],
+        ["`--help`", shown("help"), "", f"`python -c pass` takes {shown('python')}"],
     ]
     return markdown(["Task", "Soundalike", "BirdNET 2.4", "Ratio"], rows)
 
