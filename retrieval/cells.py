@@ -42,5 +42,5 @@ class Cells(Stored):
             members = Ragged(members.values[kept], np.unique(np.searchsorted(kept, members.bounds)))
         if len(members.values) <= count:
             return members.values
-        best = np.argsort(-score(members.values[members.bounds[:-1]]), kind="stable")
+        best = np.argsort(-score(members.values[members.bounds[:-1]]))
         return members.take(best[: np.searchsorted(np.diff(members.bounds)[best].cumsum(), count) + 1]).values

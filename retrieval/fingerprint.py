@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from retrieval.packing import unpack_peaks
 from retrieval.peaks import LAST_BIN
 from retrieval.ragged import Ragged, compact
 from retrieval.spectra import RATE
-from retrieval.spool import Rows, ranges
+from retrieval.spool import Rows, ranges, runs, spooled
 from retrieval.storage import Stored
 from retrieval.threads import in_parallel
 from retrieval.types import Array
@@ -57,11 +58,11 @@ class Fingerprints(Stored):
     """Packed."""
     size: int
     """The number of peaks in a group."""
-    buckets: Ragged[Array]
+    buckets: Ragged[Rows]
     """For each group in a bucket: its window times ``FRAMES``, plus its first frame."""
 
     @classmethod
-    def fit(cls, peaks: Ragged[Rows]) -> Fingerprints:
+    def fit(cls, peaks: Ragged[Rows], *, scratch: Path | None = None) -> Fingerprints:
         """A counting sort, which needs no memory beyond its result."""
         size, count = 2 if len(peaks) <= MOST_FOR_PAIRS else 3, min(2 * len(peaks.values) + 2 * GAPS, MOST_BUCKETS)
 
@@ -82,11 +83,11 @@ class Fingerprints(Stored):
         for keys, lengths, _ in parts():
             ends[keys + 1] += lengths
         ends = ends.cumsum()
-        buckets = Ragged(np.empty(ends[-1], np.min_scalar_type(len(peaks) * FRAMES)), compact(ends).copy())
+        table, bounds = np.empty(ends[-1], np.min_scalar_type(len(peaks) * FRAMES)), compact(ends).copy()
         for keys, lengths, places in parts():
-            buckets.values[ranges(ends[keys], lengths)] = places
+            table[ranges(ends[keys], lengths)] = places
             ends[keys] += lengths
-        return cls(peaks, size, buckets)
+        return cls(peaks, size, Ragged(spooled(table, scratch), bounds))
 
     def match(self, query: Array) -> Matches:
         """Match the peaks of one query window."""
@@ -100,8 +101,8 @@ class Fingerprints(Stored):
         starts = self.buckets.bounds[keys - 1]
         lengths = self.buckets.bounds[keys + 2] - starts
         rare = np.argsort(lengths, kind="stable")
-        rare = rare[(lengths[rare] <= COMMON) & (lengths[rare].cumsum() <= MOST_VOTES)]
-        places = self.buckets.values[ranges(starts[rare], lengths[rare])].astype(int)
+        rare = rare[(lengths[rare] > 0) & (lengths[rare] <= COMMON) & (lengths[rare].cumsum() <= MOST_VOTES)]
+        places = runs(self.buckets.values, starts[rare], lengths[rare]).astype(int)
         # A ballot is a window times twice FRAMES, plus FRAMES, plus the shift.
         ballots = places + (places & -FRAMES) + np.repeat(FRAMES - query[first[rare], 0], lengths[rare])
         ballots, votes = np.unique(ballots, return_counts=True)

@@ -139,7 +139,7 @@ def _shelve(stock: _Stock, library: Library, channels: Channels, *, large: bool)
         return Shortcuts(Neighbours.fit(library.projected.points), cells)
 
     table = stock.table
-    shortcuts, fingerprints = together(shorten, lambda: Fingerprints.fit(table.peaks))
+    shortcuts, fingerprints = together(shorten, lambda: Fingerprints.fit(table.peaks, scratch=library.scratch))
     return Shelf(
         keys=stock.keys,
         stamps=stock.stamps,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TypeAlias
@@ -22,7 +23,7 @@ class Spool:
     def __init__(self, file: IO[bytes], offset: int, dtype: np.dtype, shape: tuple[int, ...]) -> None:
         self._descriptor = os.dup(file.fileno())
         weakref.finalize(self, os.close, self._descriptor)
-        self._offset, self._dtype, self.shape = offset, dtype, shape
+        self._offset, self.dtype, self.shape = offset, dtype, shape
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -33,16 +34,12 @@ class Spool:
 
     def runs(self, starts: Array, lengths: Array) -> Array:
         """Return ``length`` rows from each ``start``, end to end."""
-        size = self._dtype.itemsize * math.prod(self.shape[1:])
+        size = self.dtype.itemsize * math.prod(self.shape[1:])
         places = zip(
             (lengths.astype(int) * size).tolist(), (starts.astype(int) * size + self._offset).tolist(), strict=True
         )
         data = b"".join([os.pread(self._descriptor, count, offset) for count, offset in places])
-        return np.frombuffer(data, self._dtype).reshape(-1, *self.shape[1:])
-
-    def mapped(self) -> Array:
-        with os.fdopen(self._descriptor, "rb", closefd=False) as file:
-            return np.memmap(file, self._dtype, "r", self._offset, self.shape)
+        return np.frombuffer(data, self.dtype).reshape(-1, *self.shape[1:])
 
 
 Rows: TypeAlias = Array | Spool
@@ -77,6 +74,20 @@ class Spooler:
         self._file.flush()
         self._held.clear()
         return self._file
+
+
+def spooled(rows: Array, folder: Path | None) -> Rows:
+    """Move an array to a file in ``folder``, if it is large."""
+    spooler = Spooler(folder)
+    for piece in pieces(rows):
+        spooler.extend(piece)
+    return spooler.finish()
+
+
+def pieces(rows: Rows) -> Iterator[Array]:
+    """Yield all the rows, a few megabytes at a time, in at least one piece."""
+    step = max(1, (4 << 20) // max(1, rows.dtype.itemsize * math.prod(rows.shape[1:])))
+    return (rows[first : first + step] for first in range(0, max(1, len(rows)), step))
 
 
 def runs(rows: Rows, starts: Array, lengths: Array) -> Array:

@@ -4,7 +4,7 @@ Reading maps the file, so it takes the same short time at any size, and processe
 """
 
 import json
-import re
+import math
 from collections.abc import Callable
 from dataclasses import fields
 from importlib import import_module
@@ -13,11 +13,9 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from retrieval.errors import RetrievalError
-from retrieval.spool import Rows, Spool
-from retrieval.types import Array
+from retrieval.spool import Rows, Spool, pieces
 
 
 class Stored:
@@ -25,13 +23,19 @@ class Stored:
 
 
 def write(value: Stored, path: Path) -> None:
-    arrays: dict[int, tuple[str, Array]] = {}
-    tree = _flatten(value, arrays)
-    try:
-        save_file(dict(arrays.values()), path, metadata={"tree": json.dumps(tree)})
-    except SafetensorError as error:  # It gives a failure of the system, such as a full disk, only as text.
-        number = re.search(r"os error (\d+)", str(error))
-        raise OSError(int(number[1]) if number else None, str(error)) from error
+    """The library's own writer wants every tensor in memory at once, which a large model's spools are not."""
+    arrays: dict[int, tuple[str, Rows]] = {}
+    header: dict[str, Any] = {"__metadata__": {"tree": json.dumps(_flatten(value, arrays))}}
+    tensors, end = sorted(arrays.values(), key=lambda named: -named[1].dtype.itemsize), 0  # So each is aligned.
+    for name, rows in tensors:
+        start, end = end, end + rows.dtype.itemsize * math.prod(rows.shape)
+        kind = "BOOL" if rows.dtype == bool else f"{rows.dtype.kind.upper()}{8 * rows.dtype.itemsize}"
+        header[name] = {"dtype": kind, "shape": rows.shape, "data_offsets": (start, end)}
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    with path.open("wb") as file:
+        file.write(len(text).to_bytes(8, "little") + text)
+        file.writelines(piece.tobytes() for _, rows in tensors for piece in pieces(rows))
 
 
 def read(path: Path) -> Any:
@@ -52,16 +56,10 @@ def read(path: Path) -> Any:
         return _restore(json.loads(header["__metadata__"]["tree"]), rows)
 
 
-def _flatten(value: Any, arrays: dict[int, tuple[str, Array]]) -> Any:
+def _flatten(value: Any, arrays: dict[int, tuple[str, Rows]]) -> Any:
     if isinstance(value, np.ndarray | Spool):
-        spooled = isinstance(value, Spool)
-        if id(value) not in arrays:  # Several parts may share one array.
-            arrays[id(value)] = (
-                str(len(arrays)),
-                value.mapped() if isinstance(value, Spool) else np.ascontiguousarray(value),
-            )
-        name, array = arrays[id(value)]
-        return {"array": [name, array.dtype.str, spooled]}
+        name, _ = arrays.setdefault(id(value), (str(len(arrays)), value))  # Several parts may share one array.
+        return {"array": [name, value.dtype.str, isinstance(value, Spool)]}
     if isinstance(value, tuple):
         return [_flatten(item, arrays) for item in value]
     if isinstance(value, Stored):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.numpy import load_file
 
 from retrieval import spool, storage
 from retrieval.linalg import unit
@@ -66,6 +67,7 @@ def test_rows_on_disk_read_as_rows_in_memory_do_also_once_saved(tmp_path, monkey
     ragged = Ragged(spooler.finish(), np.array(spooler.bounds))
     storage.write(ragged, tmp_path / "saved")
     saved = storage.read(tmp_path / "saved")
+    np.testing.assert_array_equal(load_file(tmp_path / "saved")["0"], np.concatenate(rows))
     (tmp_path / "saved").unlink()
     for each in (ragged, saved):
         assert isinstance(each.values, Spool)
