@@ -43,7 +43,12 @@ COMMAND: Stages = {
     "Fitting": ("app.indexing.fitting.",),
     "Imports": ("importlib.", "_frozen_importlib."),
 }
-SEARCH: Stages = {**ANALYSIS, "Ranking": ("retrieval.search.",), "SQL": ("app.store.",)}
+SEARCH: Stages = {
+    **ANALYSIS,
+    "Waiting for the other features, which run in a second thread": ("concurrent.futures.",),
+    "Ranking": ("retrieval.search.",),
+    "SQL": ("app.store.",),
+}
 
 _INTERVAL: Seconds = 0.0005
 _WARM_UP = 5

@@ -1,6 +1,7 @@
 """Analysis: audio in, windows out. It depends on the audio and the preset alone, and serves queries too."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -52,14 +53,21 @@ class Analyser:
         self._spare = Mfcc(cache)
         self.rate: Hertz = max(feature.rate for feature in self._features)
 
-    def analyse(self, blocks: Iterable[Array], *, offset: Seconds = 0) -> Iterator[Window]:
-        """Analyse a stream of mono samples that begins ``offset`` into its sound."""
+    def analyse(
+        self, blocks: Iterable[Array], *, offset: Seconds = 0, beside: Executor | None = None
+    ) -> Iterator[Window]:
+        """Analyse a stream of mono samples that begins ``offset`` into its sound.
+
+        With ``beside``, the other features run there while the first, usually the encoder, runs here. The result is
+        the same, and comes sooner if a core is free.
+        """
         for start, samples in cut(blocks, rate=self.rate):
             if max(samples.max(), -samples.min()) > SILENCE:
-                yield self._describe(Clip(samples, rate=self.rate, offset=offset + start))
+                yield self._describe(Clip(samples, rate=self.rate, offset=offset + start), beside)
 
-    def _describe(self, clip: Clip) -> Window:
-        descriptions = [feature.describe(clip) for feature in self._features]
+    def _describe(self, clip: Clip, beside: Executor | None) -> Window:
+        others = (beside.map if beside else map)(lambda feature: feature.describe(clip), self._features[1:])
+        descriptions = [self._features[0].describe(clip), *others]
         features, blocks = [], []
         for position, (feature, description) in enumerate(zip(self._features, descriptions, strict=True)):
             values = list(description.blocks.values())

@@ -1,6 +1,7 @@
 """What workers do with audio. Library sounds and queries go through the same analysis."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,9 @@ from retrieval.types import Array, Category, Seconds, Window
 if TYPE_CHECKING:
     from app.audio.decode import Audio
     from retrieval.analysis import Analyser
+
+# Somebody waits for a query, so it gets a second thread. Indexing keeps every core busy as it is.
+_BESIDE_QUERIES = ThreadPoolExecutor(1)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def analyse_query(
 
     analyser = analyser_for(recipe)
     with open_audio(path, rate=analyser.rate, start=start, end=end, max_seconds=max_seconds) as audio:
-        return _windows(analyser, audio, start)
+        return _windows(analyser, audio, start, _BESIDE_QUERIES)
 
 
 def embed_text(recipe: Recipe, text: str) -> Array:
@@ -85,7 +89,7 @@ def warm_up(recipes: Sequence[Recipe]) -> None:
     for recipe in recipes:
         with suppress(RetrievalError):  # A search of that library reports it.
             analyser = analyser_for(recipe)
-            list(analyser.analyse([np.sin(np.arange(analyser.rate, dtype=np.float32))]))
+            list(analyser.analyse([np.sin(np.arange(analyser.rate, dtype=np.float32))], beside=_BESIDE_QUERIES))
 
 
 @lru_cache(maxsize=4)
@@ -111,13 +115,13 @@ def _text(path: str, audio: "Audio") -> Text:
     return Text(tags.description, tags.keywords)
 
 
-def _windows(analyser: "Analyser", audio: "Audio", offset: Seconds) -> list[Window]:
+def _windows(analyser: "Analyser", audio: "Audio", offset: Seconds, beside: Executor | None = None) -> list[Window]:
     def blocks() -> Iterator[Array]:
         for block in audio.blocks():
             heartbeat()
             yield block
 
-    windows = list(analyser.analyse(blocks(), offset=offset))
+    windows = list(analyser.analyse(blocks(), offset=offset, beside=beside))
     if not windows:
         raise AudioError("the audio is silent")
     return windows

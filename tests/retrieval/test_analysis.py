@@ -1,8 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
+from retrieval.analysis import Analyser
 from retrieval.categorise import prevailing
 from retrieval.packing import unpack_peaks, unpack_segments
+from retrieval.preset import load_preset
 from retrieval.table import Table
 from tests.retrieval.signals import RATE, analyse, clock, example, noise, tone
 
@@ -22,6 +26,14 @@ def silence(seconds):
 )
 def test_categories(signal, category):
     assert [window.category for window in analyse(signal)] == [category]
+
+
+def test_a_second_thread_changes_nothing(tmp_path):
+    analyser, blocks = Analyser(load_preset("offline"), tmp_path), [example("siren", 0, 12)]
+    with ThreadPoolExecutor(1) as beside:
+        windows = list(analyser.analyse(blocks, beside=beside))
+    assert len(windows) == 4
+    assert windows == list(analyser.analyse(blocks))
 
 
 def test_a_sound_takes_its_commonest_category():
