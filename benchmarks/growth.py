@@ -5,11 +5,9 @@ a part of the larger, and in both a tenth of the sounds have their first clip's 
 """
 
 import csv
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.io import wavfile
 
 from app.evaluation.dataset import load_set
 from app.settings import load_settings
@@ -18,16 +16,6 @@ from app.workers.pool import LocalPool
 from benchmarks import memory, synthetic
 from benchmarks.common import hardware, markdown, parser_for, run
 from benchmarks.product import Product, scratch_folder, warm_up
-from retrieval.spectra import RATE
-
-
-def write_mixes(clips: Sequence[Path], files: Sequence[tuple[int, Path]], seconds: float, seed: int) -> None:
-    """A worker's task."""
-    for number, file in files:
-        random = np.random.default_rng([seed, number])
-        clip, other = (synthetic.signal_of(clips[at % len(clips)]) for at in (number, int(random.integers(len(clips)))))
-        file.parent.mkdir(parents=True, exist_ok=True)
-        wavfile.write(file, RATE, (synthetic.mix(clip, other, random, seconds=seconds) * 32767).astype(np.int16))
 
 
 def main() -> None:
@@ -46,7 +34,9 @@ def main() -> None:
         with LocalPool(load_settings().workers) as pool:
             lacking = batches(((n, file) for n, file in enumerate(files) if not file.exists()), 1000)
             clips = [item.path for item in items]
-            for task in [pool.submit(write_mixes, clips, some, options.seconds, options.seed) for some in lacking]:
+            for task in [
+                pool.submit(synthetic.write_mixes, clips, some, options.seconds, options.seed) for some in lacking
+            ]:
                 task.result()
         for count, folder in folders.items():
             labelled = np.random.default_rng(options.seed).permutation(count)[: count // 10]

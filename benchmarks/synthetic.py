@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
+from scipy.io import wavfile
 from scipy.signal import lfilter
 
 from app.evaluation.dataset import Item
@@ -70,6 +71,15 @@ def analyse_mixes(recipe: Recipe, paths: Sequence[Path], numbers: Sequence[int],
         clip, other = signal_of(paths[number % len(paths)]), signal_of(paths[int(random.integers(len(paths)))])
         windows += analyser_for(recipe).analyse([mix(clip, other, random, seconds=5)])
     return windows
+
+
+def write_mixes(clips: Sequence[Path], files: Sequence[tuple[int, Path]], seconds: float, seed: int) -> None:
+    """A worker's task."""
+    for number, file in files:
+        random = np.random.default_rng([seed, number])
+        clip, other = (signal_of(clips[at % len(clips)]) for at in (number, int(random.integers(len(clips)))))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        wavfile.write(file, RATE, (mix(clip, other, random, seconds=seconds) * 32767).astype(np.int16))
 
 
 def _analyse_mixes(paths: Sequence[Path], total: int, seed: int) -> list[Window]:

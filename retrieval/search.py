@@ -61,6 +61,8 @@ class _Pass:
     def hits(self, *, limit: int, every_hit: bool) -> list[Hit]:
         """The query path: shortlist, score, choose, locate."""
         shelf, count = self.shelf, max(SHORTLIST, PER_RESULT * limit)
+        if not every_hit:
+            limit = min(limit, len(shelf.keys) if self.allowed is None else int(self.allowed.sum()))
         while True:
             if not len(rows := self._shortlist(count, limit)):
                 return []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import weakref
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -52,7 +53,7 @@ class Spooler:
         self._folder, self._held = folder, bytearray()
         self._file: IO[bytes] | None = None
         self._last: Array = np.empty(0)
-        self.bounds = [0]
+        self.bounds = array("q", [0])
         """The number of rows after each ``extend``."""
 
     def extend(self, rows: Array) -> None:

@@ -1,8 +1,9 @@
 """Make a library's next model file: by fitting it in full or, if it is large, by amending the last fit."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +47,7 @@ def make_model(db: Connection, library: Library, folder: Path, published: Path |
             return made
         model, predicted = fit(preset, inventory.sounds(), scratch=folder)
     file = f"model-{uuid.uuid4().hex}.safetensors"
-    with written_atomically(folder / file) as partial:
-        replace(model, lessons=inventory.lessons()).save(partial)
+    _write(folder / file, replace(model, lessons=inventory.lessons()).save)
     return Made((file,), predicted, model.accuracy, model.tested)
 
 
@@ -77,6 +77,11 @@ def _amend(preset: Preset, inventory: Inventory, published: Path) -> Made | None
     model, predicted = amend(preset, model, inventory.sounds(added), retired=retired, scratch=folder)
     stem = published.stem.partition("+")[0]
     files = f"{stem}+{uuid.uuid4().hex}.safetensors", f"{stem}.safetensors"
-    with written_atomically(folder / files[0]) as partial:
-        model.save_changes(partial, fitted=files[1])
+    _write(folder / files[0], partial(model.save_changes, fitted=files[1]))
     return Made(files, predicted, model.accuracy, model.tested, complete)
+
+
+def _write(path: Path, save: Callable[[Path], None]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)  # If the library was deleted meanwhile, publishing finds that out.
+    with written_atomically(path) as unfinished:
+        save(unfinished)

@@ -25,7 +25,7 @@ class Inventory:
     """Sounds are in the order of their contents' hashes, which does not depend on how they were indexed."""
 
     def __init__(self, db: Connection, library: Library) -> None:
-        self._db, self._key = db, library.analysis_key
+        self._db, self._key, self._demand = db, library.analysis_key, library.fit_demanded_at
         present = select(*sounds.c["id", "content_hash", "duration"]).where(
             sounds.c.library_id == library.id, ~sounds.c.missing
         )
@@ -48,7 +48,7 @@ class Inventory:
 
     def lessons(self) -> str:
         """A digest of all that users have said of these sounds, and of the audio that they said it of."""
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(f"{self._demand}".encode())
         said = np.isin(self.ids, [*self._labels, *self._rejected])
         for id_, stamp in zip(self.ids[said].tolist(), self.stamps[said].tolist(), strict=True):
             digest.update(ascii((id_, stamp, self._labels.get(id_), sorted(self._rejected.get(id_, ())))).encode())

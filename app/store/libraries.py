@@ -39,6 +39,8 @@ class Library:
     model_preset: str | None
     accuracy: float | None
     tested: int | None
+    fit_demanded_at: int | None
+    """The revision at which ``demand_fit`` was last called."""
 
 
 def check_name(name: str) -> None:
@@ -79,6 +81,11 @@ def set_preset(db: Connection, library: Library, choice: PresetChoice) -> None:
 
 def bump_revision(db: Connection, library: Library) -> None:
     db.execute(update(libraries).where(libraries.c.id == library.id).values(revision=libraries.c.revision + 1))
+
+
+def demand_fit(db: Connection, library: Library) -> None:
+    """Say that predictions are wrong which amending a large library's model would leave as they are."""
+    db.execute(update(libraries).where(libraries.c.id == library.id).values(fit_demanded_at=libraries.c.revision))
 
 
 def publish_model(

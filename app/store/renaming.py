@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from app.labels.names import label_key
 from app.paths import base_name
-from app.store import blocks
+from app.store import blocks, libraries
 from app.store import predictions as guesses
 from app.store.database import batches
 from app.store.labels import GivenLabel
@@ -64,7 +64,9 @@ def take_back(db: Connection, library: Library, record: Renaming) -> None:
         if first in record["first_names"] and place not in bystanders
     }
     _set(db, old, returning)
-    if not record["merged"]:  # Otherwise only the next fit can tell the two apart again.
+    if record["merged"]:  # Only a fit can tell their predictions apart again.
+        libraries.demand_fit(db, library)
+    else:
         _repredict(db, library, record["new"], old)
     blocks.all_labels_changed(db, library)
     asked = batches(map(int, record["rejections"]))

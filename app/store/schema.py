@@ -19,7 +19,7 @@ from sqlalchemy import (
 
 from app.store.columns import FilePath, Token, Words
 
-HEAD = "0003"
+HEAD = "0004"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 MAX_ID = (1 << 63) - 1
@@ -59,7 +59,7 @@ libraries = Table(
     _id(),
     *_required(name=Words, uid=Token, preset=Words, requested_preset=Words, analysis_key=Words, revision=BigInteger),
     *_optional(model_revision=BigInteger, model_file=Token, model_key=Token, model_preset=Words),
-    *_optional(accuracy=Double, tested=Integer),
+    *_optional(accuracy=Double, tested=Integer, fit_demanded_at=BigInteger),
     UniqueConstraint("name"),
     sqlite_autoincrement=True,
 )

@@ -6,6 +6,7 @@ import pytest
 
 from app.indexing import fitting, modelling
 from app.searching import Options
+from app.store import curation, libraries
 from retrieval import fit
 from tests.app.product import clips, listing, run_index, searcher, write
 
@@ -67,6 +68,16 @@ def test_new_sounds_are_found_while_new_labels_are_being_learnt(store, folder, f
     assert [answer["results"][0]["path"] for answer in meanwhile] == [name]
     assert "novel" in searcher(store).loaded("default").model.classes
     assert len(models(store)) == 1
+
+
+def test_predictions_come_apart_again_when_a_merger_is_undone_before_any_fit(store, fits):
+    before = listing(store)
+    with store.write() as db:
+        curation.rename(db, libraries.get(db, "default"), "hiss", "tone")
+        curation.undo(db, libraries.get(db, "default"))
+    assert listing(store) != before
+    fitting.refit(store, "default")
+    assert listing(store) == before
 
 
 @pytest.mark.parametrize("lost", [0, 1], ids=["the fit", "its amendment"])
