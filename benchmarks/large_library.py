@@ -90,6 +90,10 @@ def measure(folders: dict[int, Path], items: Sequence[Item], queries: Sequence[I
             columns[size] += [f"{value:.1f} ms" for value in np.quantile(times[size], [0.5, 0.99])]
             matches = self_matches(client, items)
             columns[size] += [f"{memory.resident(services[size]) / 1e9:.2f} GB"]
+            client.search(LIBRARY, queries[0].path, keywords="take 12", folder="set 5")
+            client.review(LIBRARY)
+            client.map(LIBRARY)
+            columns[size] += [f"{memory.resident(services[size]) / 1e9:.2f} GB"]
             columns[size] += [agreement(folders[size], client, queries), *matches]
     return list(columns.values())
 
@@ -110,6 +114,7 @@ def main() -> None:
     titles = [
         *("A full fit", "Its peak memory", "`search` from a cold start", "Database, a window", "Model, a window"),
         *("`serve` until ready", "Median search", "99th percentile", "Resident memory of all the service's processes"),
+        "The same after keywords, a filter, review and the map",
         f"First {FIRST} results shared with exact search",
         *(f"Source in the first five: {query}" for query in self_match.QUERIES),
     ]
