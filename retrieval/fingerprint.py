@@ -18,7 +18,7 @@ from retrieval.clip import FINE_HOP
 from retrieval.linalg import batches, ramp
 from retrieval.packing import unpack_peaks
 from retrieval.peaks import LAST_BIN
-from retrieval.ragged import Ragged, compact
+from retrieval.ragged import Ragged
 from retrieval.spectra import RATE
 from retrieval.spool import Rows, ranges, runs, spooled
 from retrieval.storage import Stored
@@ -79,11 +79,11 @@ class Fingerprints(Stored):
         def parts() -> Iterator[tuple[Array, Array, Array]]:
             return in_parallel(sort, batches(len(peaks)))
 
-        ends = np.zeros(count + 1, int)
+        ends = np.zeros(count + 1, np.int32 if len(peaks.values) < 2**30 else np.int64)
         for keys, lengths, _ in parts():
             ends[keys + 1] += lengths
-        ends = ends.cumsum()
-        table, bounds = np.empty(ends[-1], np.min_scalar_type(len(peaks) * FRAMES)), compact(ends).copy()
+        np.cumsum(ends, out=ends)
+        table, bounds = np.empty(ends[-1], np.min_scalar_type(len(peaks) * FRAMES)), ends.copy()
         for keys, lengths, places in parts():
             table[ranges(ends[keys], lengths)] = places
             ends[keys] += lengths
