@@ -79,7 +79,7 @@ class Fingerprints(Stored):
         def parts() -> Iterator[tuple[Array, Array, Array]]:
             return in_parallel(sort, batches(len(peaks)))
 
-        ends = np.zeros(count + 1, np.int32 if len(peaks.values) < 2**30 else np.int64)
+        ends: Array = np.zeros(count + 1, np.int32 if len(peaks.values) < 2**30 else np.int64)
         for keys, lengths, _ in parts():
             ends[keys + 1] += lengths
         np.cumsum(ends, out=ends)

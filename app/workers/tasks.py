@@ -84,12 +84,14 @@ def warm_up(recipes: Sequence[Recipe]) -> None:
     """Pay for imports, encoders and first runs before a query has to."""
     import numpy as np
 
+    import app.audio.decode  # noqa: F401
     import retrieval.analysis  # noqa: F401
 
     for recipe in recipes:
         with suppress(RetrievalError):  # A search of that library reports it.
             analyser = analyser_for(recipe)
-            list(analyser.analyse([np.sin(np.arange(analyser.rate, dtype=np.float32))], beside=_BESIDE_QUERIES))
+            tone = np.sin(np.arange(10 * analyser.rate, dtype=np.float32))  # The second window is still slow.
+            list(analyser.analyse([tone], beside=_BESIDE_QUERIES))
 
 
 @lru_cache(maxsize=4)
