@@ -11,9 +11,7 @@ from retrieval.channels.base import Channel
 from retrieval.fingerprint import Fingerprints
 from retrieval.linalg import unit
 from retrieval.neighbours import Neighbours
-from retrieval.ragged import Ragged
 from retrieval.space import Projected
-from retrieval.spool import ranges
 from retrieval.storage import Stored
 from retrieval.types import Array
 
@@ -52,11 +50,9 @@ class Shelf(Stored):
 
     def sound_vectors(self, sounds: Array) -> Array:
         """Return one unit vector for each of some sounds: the mean of its windows."""
-        starts = self.bounds[sounds]
-        lengths = self.bounds[sounds + 1] - starts
-        windows = Ragged(ranges(starts, lengths), np.append(0, lengths.cumsum()))
-        codes, scales = self.projected.points.codes, self.projected.points.scales
-        vectors = self.projected.points[starts]
-        for at in np.flatnonzero(lengths > 1).tolist():
-            vectors[at] = scales[windows[at]] @ codes[windows[at]]
+        starts, ends, points = self.bounds[sounds], self.bounds[sounds + 1], self.projected.points
+        vectors = points[starts]
+        for at in np.flatnonzero(ends - starts > 1).tolist():
+            windows = slice(starts[at], ends[at])
+            vectors[at] = points.scales[windows] @ points.codes[windows]
         return unit(vectors)
