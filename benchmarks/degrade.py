@@ -37,7 +37,7 @@ def encode(signal: Array, rate: Hertz, encoding: Encoding) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", encoding.container) as output:
         stream = cast(av.AudioStream, output.add_stream(encoding.codec, rate=encoding.rate, layout="mono"))
-        stream.bit_rate = encoding.bit_rate
+        stream.codec_context.bit_rate = encoding.bit_rate
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()
 

@@ -54,7 +54,7 @@ def encode(signal, rate=16000, kind="wav", *, tags=None, options=None):
         output.metadata.update(tags or {})
         picture = output.add_stream("mpeg4", rate=25, width=16, height=16) if kind in _VIDEOS else None
         stream = output.add_stream(codec, rate=rate, layout=layout, options={"strict": "experimental"})
-        stream.bit_rate = min(64000, 3 * rate) * len(planes)
+        stream.codec_context.bit_rate = min(64000, 3 * rate) * len(planes)
         if picture:
             black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
             output.mux([*picture.encode(black), *picture.encode(None)])

@@ -73,7 +73,7 @@ def open_container(span: Span, options: Mapping[str, str] | None = None) -> Inpu
 
 def _open(span: Span, name: str | None, options: Mapping[str, str]) -> InputContainer:
     span.seek(0)
-    return av.open(span, "r", name, container_options={**options, **_CONFINED}, metadata_errors="replace")
+    return av.open(span, "r", name, container_options={**options, **_CONFINED})
 
 
 def format_of(container: InputContainer) -> str:
@@ -86,5 +86,6 @@ def media_type_of(container: InputContainer, span: Span) -> str:
 
 
 def metadata_of(container: InputContainer) -> list[tuple[str, str]]:
-    """Tags of the file and of its audio stream, which is where Ogg keeps them."""
-    return [*container.metadata.items(), *container.streams.audio[0].metadata.items()]
+    """Tags of the file and of its audio stream, where Ogg keeps them. PyAV escapes bytes that are not UTF-8."""
+    tags = [*container.metadata.items(), *container.streams.audio[0].metadata.items()]
+    return [(key, text.encode(errors="surrogateescape").decode(errors="replace")) for key, text in tags]

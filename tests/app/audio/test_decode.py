@@ -188,7 +188,7 @@ def test_impossible_ranges(kind, limits, reason):
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "mp3"])
 def test_the_limit_applies_to_the_range_and_before_any_block(kind, bursts):
-    data = encode(bursts, kind=kind)
+    data = encode(bursts.repeat(2), 2 * RATE, kind)  # Below 32 kHz, FFmpeg 9.1 writes an MP3 529 samples too long.
     with open_audio(io.BytesIO(data), rate=RATE, max_seconds=25) as audio, pytest.raises(TooLargeError, match="25 s"):
         next(audio.blocks())
     assert decode(data, max_seconds=30)[1].duration == pytest.approx(30)

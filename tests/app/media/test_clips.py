@@ -20,9 +20,9 @@ def made(write, source, start, end, **limits):
 def read(data):
     """The codec, the rate and the samples, according to FFmpeg."""
     with av.open(io.BytesIO(data)) as file:
-        stream = file.streams.audio[0]
-        samples = np.concatenate([frame.to_ndarray().reshape(-1, stream.channels) for frame in file.decode(stream)])
-        return stream.codec_context.name, stream.rate, samples
+        codec = file.streams.audio[0].codec_context
+        samples = np.concatenate([frame.to_ndarray().reshape(-1, codec.channels) for frame in file.decode(audio=0)])
+        return codec.name, codec.rate, samples
 
 
 @pytest.mark.parametrize("kind", ["wav24", "aiff", "caf", "flac", "wv", "alac", "mp3", "wma", "mkv", "adpcm"])
