@@ -45,14 +45,19 @@ def from_audio(model: LibraryModel, windows: Sequence[Window]) -> Example:
 
 def from_text(model: LibraryModel, embedding: Array) -> Example:
     fits = [_description(shelf).compare(embedding, np.arange(len(shelf))) for shelf in model.shelves]
-    shelf, fit = model.shelves[0], fits[0]
-    rows = best_windows(shelf, np.arange(len(shelf)), fit, limit=STAND_INS, every_hit=False)
-    weights = shares((fit[rows] / fit[rows[0]]) ** SHARPNESS)
-    category = CATEGORIES[np.bincount(_description(shelf).categories[rows], weights).argmax()]
-    vectors, captured = shelf.projected.points[rows], shelf.projected.captured[rows]
-    text = Text(embedding, float(weights @ fit[rows]))
-    query = _pool(model, Table.empty(), vectors, captured, weights, category, text)
-    return Example(query, category, [Identity.none(np.sort(largest(fit, DESCRIBED)[0])) for fit in fits])
+    offered = [np.concatenate(column) for column in zip(*map(_stand_ins, model.shelves, fits), strict=True)]
+    fit, categories, vectors, captured = (column[largest(offered[0], STAND_INS)[0]] for column in offered)
+    weights = shares((fit / fit[0]) ** SHARPNESS)
+    category = CATEGORIES[np.bincount(categories, weights).argmax()]
+    query = _pool(model, Table.empty(), vectors, captured, weights, category, Text(embedding, float(weights @ fit)))
+    return Example(query, category, [Identity.none(np.sort(largest(own, DESCRIBED)[0])) for own in fits])
+
+
+def _stand_ins(shelf: Shelf, fit: Array) -> tuple[Array, Array, Array, Array]:
+    """Return the fits, categories, vectors and captured shares of the best windows of a shelf's current sounds."""
+    rows = shelf.without_retired(np.arange(len(shelf)))
+    rows = rows[best_windows(shelf, rows, fit[rows], limit=STAND_INS, every_hit=False)]
+    return fit[rows], _description(shelf).categories[rows], shelf.projected.points[rows], shelf.projected.captured[rows]
 
 
 def _description(shelf: Shelf) -> DescriptionMatch:

@@ -95,7 +95,7 @@ class _Pass:
             rows = rows[np.diff(rows, prepend=-1) > 0]
         if self.allowed is not None:
             rows = rows[self.allowed[shelf.sound[rows]]]
-        return rows[~np.isin(shelf.sound[rows], shelf.retired)] if len(shelf.retired) else rows
+        return shelf.without_retired(rows)
 
     def _groups(self, limit: int) -> list[Array | None]:
         """Each marks sounds that get a shortlist. A cell's members differ in keywords, so those that fit get theirs."""

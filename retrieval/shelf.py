@@ -48,6 +48,9 @@ class Shelf(Stored):
         """Return the positions of the sounds that are not retired."""
         return np.delete(np.arange(len(self.keys)), self.retired)
 
+    def without_retired(self, rows: Array) -> Array:
+        return rows[~np.isin(self.sound[rows], self.retired)] if len(self.retired) else rows
+
     def sound_vectors(self, sounds: Array) -> Array:
         """Return one unit vector for each of some sounds: the mean of its windows."""
         starts, ends, points = self.bounds[sounds], self.bounds[sounds + 1], self.projected.points

@@ -5,7 +5,7 @@ import pytest
 
 from retrieval.analysis import prepare, text_embedder
 from retrieval.errors import EncoderError, QueryError
-from retrieval.fit import fit
+from retrieval.fit import amend, fit
 from retrieval.model import LibraryModel
 from retrieval.preset import Preset
 from retrieval.search import search, search_text
@@ -56,6 +56,19 @@ def test_labels_do_not_outvote_the_words(toy):
     """Most sirens share a label with the hisses, and the rest with the rumbles."""
     model = toy.model(lambda n: "one" if kind_of(n) == "hiss" or (kind_of(n) == "siren" and n % 100 > 1) else "two")
     assert {kind_of(hit.key) for hit in search_text(model, toy.embed("siren"), limit=EACH).hits} == {"siren"}
+
+
+def test_a_description_goes_by_the_sounds_that_an_amended_library_has_now(toy):
+    sounds = [Sound(n, windows, [Label(kind_of(n))]) for n, windows in toy.windows.items()]
+    model, siren = fit(toy.preset, sounds)[0], toy.embed("siren")
+    sirens = np.flatnonzero([kind_of(n) == "siren" for n in model.keys])
+    lost = search_text(amend(toy.preset, model, [], retired=sirens)[0], siren, limit=1)
+    assert lost.labels[0][0] != "siren"
+    assert lost.hits[0].score < 0.1
+
+    new = [Sound(999, toy.analyse(example("siren", 70)))]
+    regained = search_text(amend(toy.preset, model, new, retired=sirens)[0], siren, limit=1)
+    assert (regained.labels[0][0], regained.hits[0].key) == ("siren", 999)
 
 
 def test_a_description_that_fits_nothing_scores_low(toy):
