@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
 
 from app.api import (
     admin,
@@ -53,7 +54,9 @@ def create_api(
             on_ready()
             yield {"service": service}
 
-    api = FastAPI(
+    # A script from another host would run in the origin that keeps the page's token, so Swagger UI is served here.
+    api = FastAPIOffline(
+        static_url="/web/swagger",
         title="Soundalike",
         summary="A search engine for sounds. Admin calls need the token that `soundalike token` prints.",
         version=version("soundalike"),

@@ -142,3 +142,12 @@ def test_the_page_has_a_strict_policy(site):
     policy = site.get("/").headers["content-security-policy"]
     assert set(re.findall(r"'(.+?)'", policy)) == {"none", "self", "script"}
     assert policy.startswith("default-src 'none'")
+
+
+def test_the_description_of_the_api_needs_no_other_host_and_no_token(visit, site):
+    page = visit(token=None, extra_http_headers={"X-Forwarded-For": "127.0.0.1"})
+    page.goto(f"{site.base_url}/docs")
+    page.get_by_text("/healthz", exact=True).click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table .response .response-col_status")).to_have_text("200")
