@@ -19,14 +19,11 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import InvalidInputError
 from app.paths import real_path
+from retrieval.threads import cores
 
 PREFIX = "SOUNDALIKE_"
 MIB = 1 << 20
 GIB = 1 << 30
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -54,8 +51,8 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[tuple[str, ...], NoDecode, _split(",")] = ()
     ingest_roots: Annotated[tuple[Folder, ...], NoDecode, _split(os.pathsep)] = ()
 
-    workers: PositiveInt = Field(default_factory=_cores)
-    query_workers: PositiveInt = Field(default_factory=lambda: min(_cores(), 4))
+    workers: PositiveInt | None = None
+    query_workers: PositiveInt | None = None
     stall_seconds: PositiveFloat = 60
     scheduler: str | None = None
     scheduler_wait_seconds: PositiveFloat = 30
@@ -72,6 +69,15 @@ class Settings(BaseSettings):
     max_upload_files: PositiveInt = 100_000
     max_queued_searches: PositiveInt = 64
     max_queued_jobs: PositiveInt = 32
+
+    # Counting cores takes an import that most commands can do without.
+    @property
+    def processes(self) -> int:
+        return self.workers or cores()
+
+    @property
+    def query_processes(self) -> int:
+        return self.query_workers or min(cores(), 4)
 
 
 def load_settings() -> Settings:

@@ -31,7 +31,7 @@ def main() -> None:
         home = options.keep or scratch
         folders = {small: home / "sounds" / "first", large: home / "sounds"}
         files = [folders[small if n < small else large] / f"set {n % 97}" / f"take {n}.wav" for n in range(large)]
-        with LocalPool(load_settings().workers) as pool:
+        with LocalPool(load_settings().processes) as pool:
             lacking = batches(((n, file) for n, file in enumerate(files) if not file.exists()), 1000)
             clips = [item.path for item in items]
             for task in [
@@ -47,7 +47,7 @@ def main() -> None:
                 seconds, report = Product(home / str(count)).index(folder, labels)
             if report.added != count:
                 raise SystemExit(f"only {report.added:,} of {count:,} sounds were added")
-            held = peaks.parent + load_settings().workers * peaks.worker
+            held = peaks.parent + load_settings().processes * peaks.worker
             rows.append([f"{count:,}", f"{seconds:.0f} s", f"{1000 * seconds / count:.2f} ms"])
             rows[-1] += [f"{held / 1e9:.2f} GB", f"{held / 1000 / count:.1f} kB"]
     print(markdown(["Sounds", "`index`", "A sound", "Peak memory of its processes", "A sound"], rows))

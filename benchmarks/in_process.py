@@ -22,7 +22,7 @@ Analyses = Mapping[Path, Sequence[Window]]
 def analyse_all(items: Sequence[Item], preset: Preset) -> Analyses:
     settings = load_settings()
     recipe = Recipe(prepare(preset, settings.cache_dir).to_json(), settings.cache_dir)
-    with LocalPool(settings.workers) as pool:
+    with LocalPool(settings.processes) as pool:
         pending = {item.path: pool.submit(analyse_file, recipe, str(item.path), float("inf")) for item in items}
         return {path: future.result().windows for path, future in pending.items()}
 

@@ -35,7 +35,7 @@ def write_partial_labels(folder: Path, labels: Path, target: Path, *, unlabelled
 def time_commands(product: Product, folder: Path, labels: Path | None, clip: str, times: Times) -> int:
     """One round, from an empty store. Returns the number of sounds."""
     peer: list[str | Path] = [sys.executable, "-m", "benchmarks.birdnet", folder, "--output", folder.parent / "peer"]
-    peer += ["--workers", str(load_settings().workers), *(["--labels", str(labels)] if labels else [])]
+    peer += ["--workers", str(load_settings().processes), *(["--labels", str(labels)] if labels else [])]
     times["peer"].append(timed(peer)[0])
 
     seconds, first = product.index(folder, labels)
@@ -116,7 +116,7 @@ def main() -> None:
     print(table(times))
     print(
         f"\n{count:,} sounds, {options.unlabelled if labels else 100:g}% unlabelled, preset `{options.preset}`, "
-        f"{load_settings().workers} processes; medians of {options.repeats} runs and {len(times['http'])} searches. "
+        f"{load_settings().processes} processes; medians of {options.repeats} runs and {len(times['http'])} searches. "
         f"{hardware()}."
     )
 

@@ -85,7 +85,7 @@ def write_mixes(clips: Sequence[Path], files: Sequence[tuple[int, Path]], second
 def _analyse_mixes(paths: Sequence[Path], total: int, seed: int) -> list[Window]:
     settings = load_settings()
     recipe = Recipe(prepare(PRESET, settings.cache_dir).to_json(), settings.cache_dir)
-    with LocalPool(settings.workers) as pool:
+    with LocalPool(settings.processes) as pool:
         pending = [pool.submit(analyse_mixes, recipe, paths, numbers, seed) for numbers in batches(range(total), 100)]
         return [window for future in pending for window in future.result()]
 

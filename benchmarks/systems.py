@@ -28,7 +28,7 @@ def main() -> None:
         print(markdown(*table(evaluation.outcomes)), end="\n\n")
     for name, reason in evaluation.warnings:
         print(f"{name}: {reason}")
-    print(f"{time.monotonic() - began:.0f} s with {settings.workers} workers. {hardware()}.")
+    print(f"{time.monotonic() - began:.0f} s with {settings.processes} workers. {hardware()}.")
 
 
 if __name__ == "__main__":

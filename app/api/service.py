@@ -34,7 +34,7 @@ class Service:
             known = libraries.every(db)
         recipes = list(dict.fromkeys(Recipe(library.preset, settings.cache_dir) for library in known))
         self._pool = cleanup.enter_context(
-            LocalPool(settings.query_workers, stall_seconds=settings.stall_seconds, warm_up=partial(warm_up, recipes))
+            LocalPool(settings.query_processes, stall_seconds=settings.stall_seconds, warm_up=partial(warm_up, recipes))
         )
         self.refitter = cleanup.enter_context(closing(Refitter(settings)))
         self.searcher = Searcher(self.store, run=self._analyse, refit=self.refitter.request)

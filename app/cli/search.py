@@ -108,8 +108,8 @@ def _each(store: "Store", library: str, chosen: "Options", clips: Sequence[Path]
     ]
     with (
         threadpool_limits(1),
-        ThreadPoolExecutor(2 * settings.workers) as threads,
-        LocalPool(settings.workers, stall_seconds=settings.stall_seconds) as pool,
+        ThreadPoolExecutor(2 * settings.processes) as threads,
+        LocalPool(settings.processes, stall_seconds=settings.stall_seconds) as pool,
     ):
         searcher = local_searcher(store, run=lambda function, *args: pool.submit(function, *args).result())
         searcher.loaded(library)

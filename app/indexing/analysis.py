@@ -120,7 +120,7 @@ class Examiner:
     @cached_property
     def _local_pool(self) -> Pool:
         settings = self._store.settings
-        return self._cleanup.enter_context(LocalPool(settings.workers, stall_seconds=settings.stall_seconds))
+        return self._cleanup.enter_context(LocalPool(settings.processes, stall_seconds=settings.stall_seconds))
 
     def _analyse(self, file: _File) -> Future[Reading]:
         settings = self._store.settings

@@ -1,5 +1,8 @@
+import os
 import re
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +30,13 @@ def test_lists_are_written_as_in_a_shell(monkeypatch, tmp_path):
     settings = load_settings()
     assert settings.ingest_roots == (tmp_path / "b", tmp_path / "c")
     assert settings.allowed_hosts == ("one.test", "two.test")
+
+
+def test_workers_are_as_many_as_the_cores_that_may_be_used():
+    """joblib takes its variable as one more limit, beside a container's quota and the affinity mask."""
+    code = "from app.settings import Settings as S; print(S().processes, S().query_processes, S(workers=3).processes)"
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"})
+    assert printed.split() == [b"1", b"1", b"3"]
 
 
 def test_a_bad_value_names_its_variable(monkeypatch):

@@ -106,7 +106,7 @@ def test_a_long_recording_does_not_crowd_other_sounds_off_the_shortlist():
 
 
 def test_the_number_of_threads_changes_nothing(model, monkeypatch, tmp_path):
-    monkeypatch.setattr(threads, "THREADS", 5)
+    monkeypatch.setattr(threads, "cores", lambda: 5)
     fit.fit(PRESET, sounds(each=EACH, labelled=4))[0].save(tmp_path / "again")
     again = LibraryModel.load(tmp_path / "again")
     assert search.search(again, analysed("hiss", 50), limit=30) == search.search(model, analysed("hiss", 50), limit=30)

@@ -53,7 +53,7 @@ def cross_validate(
     """Test on ``folds``, or on all. A sound that any of the systems cannot read is left out for all of them."""
     _plan(labelled, folds, seed)  # Refuse now what would be refused after the slow part.
     sources = (source for system in systems.values() for source in system.sources)
-    with LocalPool(settings.workers, stall_seconds=settings.stall_seconds) as pool:
+    with LocalPool(settings.processes, stall_seconds=settings.stall_seconds) as pool:
         readings = read_all(labelled.items, sources, settings.cache_dir, pool, progress)
     usable = LabelledSet(tuple(item for item in labelled.items if item.digest in readings.sounds))
     if len(usable.classes) < 2:
@@ -62,7 +62,7 @@ def cross_validate(
 
     planned = _plan(usable, folds, seed)
     outcomes = {}
-    with LocalPool(settings.workers) as pool:
+    with LocalPool(settings.processes) as pool:
         for done, (name, system) in enumerate(systems.items()):
             progress(f"training {name}", done, len(systems))
             outcomes[name] = _run(system, usable, planned, readings, pool)
