@@ -5,10 +5,14 @@ from functools import cache
 import numpy as np
 import scipy.fft
 
+from retrieval.linalg import batches
 from retrieval.types import Array, Hertz
 
 RATE: Hertz = 16_000
 """The sample rate of every built-in feature."""
+
+_CACHED_SAMPLES = 1 << 16
+"""About so many are transformed at once, which keeps each step's input in the processor's cache."""
 
 
 def frames(samples: Array, *, length: int, hop: int) -> Array:
@@ -30,9 +34,12 @@ def hann(length: int) -> Array:
 
 def power_spectrogram(samples: Array, *, length: int, hop: int) -> Array:
     """Return the squared magnitude of the Hann-windowed STFT, ``(frames, length // 2 + 1)``."""
-    magnitude: Array = np.abs(scipy.fft.rfft(frames(samples, length=length, hop=hop) * hann(length), overwrite_x=True))
-    magnitude *= magnitude
-    return magnitude
+    framed = frames(samples, length=length, hop=hop)
+    power = np.empty((len(framed), length // 2 + 1), np.result_type(samples, np.float32))
+    for rows in batches(len(framed), 16 * max(1, _CACHED_SAMPLES // 16 // length)):
+        np.abs(scipy.fft.rfft(framed[rows] * hann(length), overwrite_x=True), out=power[rows])
+        np.square(power[rows], out=power[rows])
+    return power
 
 
 @cache

@@ -9,7 +9,7 @@ The graph maps ``mel``, ``(1, frames, bands)``, to activations ``(1, frames / 2,
 ``late``         the first ``2 * width`` hidden units of its feed-forward layer, where the graph stops
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,7 @@ def build(weight: Callable[[str], Array], *, blocks: int, quantise: bool = True)
     attention, attended = graph.attend(residual, f"layers.{blocks - 1}", width=width)
     late = graph.expand(attended, f"layers.{blocks - 1}", units=2 * width)
 
-    for name, value in zip(OUTPUTS, (convolution, residual, early, attention, late), strict=True):
-        graph.nodes.append(helper.make_node("Identity", [value], [name]))
+    graph.rename(dict(zip((convolution, residual, early, attention, late), OUTPUTS, strict=True)))
     mel = helper.make_tensor_value_info("mel", TensorProto.FLOAT, [1, "frames", weight("conv1.weight").shape[1]])
     outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in OUTPUTS]
     return helper.make_model(
@@ -51,6 +50,12 @@ def build(weight: Callable[[str], Array], *, blocks: int, quantise: bool = True)
 
 def _ints(*values: int) -> Array:
     return np.array(values, np.int64)
+
+
+def _quantised(matrix: Array) -> tuple[Array, Array]:
+    """Seven bits: without VNNI, x86 adds pairs of products in 16 bits, which full 8-bit weights can overflow."""
+    scale = np.abs(matrix).max(axis=1) / 63 + np.float32(1e-12)
+    return np.round(matrix.T / scale).astype(np.int8), scale
 
 
 class _Graph:
@@ -68,6 +73,12 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
+    def rename(self, names: Mapping[str, str]) -> None:
+        """An ``Identity`` node would do, but it copies."""
+        for node in self.nodes:
+            for values in (node.input, node.output):
+                values[:] = [names.get(value, value) for value in values]
+
     def constant(self, value: Array) -> str:
         self.constants.append(numpy_helper.from_array(value, f"constant{len(self.constants)}"))
         return self.constants[-1].name
@@ -78,21 +89,30 @@ class _Graph:
     def linear(self, value: str, matrix: Array, bias: Array) -> str:
         if not self.quantise:
             return self.add("Add", self.add("MatMul", value, matrix.T), bias)
-        # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, which full 8-bit weights can overflow.
-        scale = np.abs(matrix).max(axis=1) / 63 + np.float32(1e-12)
-        integers = np.round(matrix.T / scale).astype(np.int8)
-        return self.add("DynamicQuantizeMatMul", value, integers, scale, "", bias, domain="com.microsoft")
+        return self.add("DynamicQuantizeMatMul", value, *_quantised(matrix), "", bias, domain="com.microsoft")
 
     def convolve(self, value: str, layer: str, *, stride: int) -> str:
         """A convolution of width 3 and its GELU, as one matrix product so that it is quantised like the rest."""
         kernel, bias = self.parameters(layer)
-        padded = self.add("Pad", value, _ints(0, 1, 0, 0, 1, 0))
+        matrix = kernel.transpose(0, 2, 1).reshape(len(kernel), -1)
+        if not self.quantise:
+            return self.add("Gelu", self.linear(self.unfold(value, stride=stride), matrix, bias))
+        # Quantising before unfolding leaves a quarter as many bytes to move.
+        codes = self.add("DynamicQuantizeLinear", value)
+        step, zero = f"{codes}.step", f"{codes}.zero"
+        self.nodes[-1].output.extend([step, zero])
+        integers, scale = _quantised(matrix)
+        inputs = self.unfold(codes, zero, stride=stride), integers, step, scale, zero, "", bias
+        return self.add("Gelu", self.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft"))
+
+    def unfold(self, value: str, zero: str = "", *, stride: int) -> str:
+        """Put each frame between its two neighbours."""
+        padded = self.add("Pad", value, _ints(0, 1, 0, 0, 1, 0), zero)
         shifts = [
             self.add("Slice", padded, _ints(first), _ints(last), _ints(1), _ints(stride))
             for first, last in ((0, -2), (1, -1), (2, 2**31))
         ]
-        matrix = kernel.transpose(0, 2, 1).reshape(len(kernel), -1)
-        return self.add("Gelu", self.linear(self.add("Concat", *shifts, axis=2), matrix, bias))
+        return self.add("Concat", *shifts, axis=2)
 
     def attend(self, residual: str, block: str, *, width: int) -> tuple[str, str]:
         """Return what the heads attend to, and the residual stream with that added."""
