@@ -60,18 +60,13 @@ def _publish(store: Store, library: Library, made: "Made") -> None:
     fitted_to = library if made.complete else replace(library, revision=library.model_revision or 0)
     with store.write() as db:
         published = libraries.publish_model(
-            db,
-            fitted_to,
-            file=made.files[0] if made.files else None,
-            key=key,
-            accuracy=made.accuracy,
-            tested=made.tested,
+            db, fitted_to, file=made.file, key=key, accuracy=made.accuracy, tested=made.tested
         )
-        predictions.publish(db, library, made.predicted, others_stand=len(made.files) > 1)
+        predictions.publish(db, library, made.predicted, others_stand=made.amends is not None)
     if not published:  # The library was deleted meanwhile.
         shutil.rmtree(folder, ignore_errors=True)
     for path in folder.glob("*"):  # Older models, and what a killed fit left.
-        if path.is_file() and path.name not in made.files:
+        if path.is_file() and path.name not in (made.file, made.amends):
             path.unlink(missing_ok=True)
 
 

@@ -25,11 +25,13 @@ MOST_AMENDED_WINDOWS, MOST_AMENDED_SHARE = 20_000, 0.2
 
 @dataclass(frozen=True)
 class Made:
-    files: tuple[str, ...] = ()
-    """The file to publish, unless the library has no sounds, and then the fit that it amends, if any."""
+    file: str | None = None
+    """None if the library has no sounds."""
     predicted: Mapping[int, Prediction] = field(default_factory=dict)
     accuracy: float | None = None
     tested: int = 0
+    amends: str | None = None
+    """The file of the fit that it adds to. Its predictions are then those of the added sounds only."""
     complete: bool = True
     """False if it has the new sounds but has yet to learn from new labels."""
 
@@ -48,7 +50,7 @@ def make_model(db: Connection, library: Library, folder: Path, published: Path |
         model, predicted = fit(preset, inventory.sounds(), scratch=folder)
     file = f"model-{uuid.uuid4().hex}.safetensors"
     _write(folder / file, replace(model, lessons=inventory.lessons()).save)
-    return Made((file,), predicted, model.accuracy, model.tested)
+    return Made(file, predicted, model.accuracy, model.tested)
 
 
 def _amend(preset: Preset, inventory: Inventory, published: Path) -> Made | None:
@@ -76,9 +78,9 @@ def _amend(preset: Preset, inventory: Inventory, published: Path) -> Made | None
     retired, folder = np.flatnonzero(~kept), published.parent
     model, predicted = amend(preset, model, inventory.sounds(added), retired=retired, scratch=folder)
     stem = published.stem.partition("+")[0]
-    files = f"{stem}+{uuid.uuid4().hex}.safetensors", f"{stem}.safetensors"
-    _write(folder / files[0], partial(model.save_changes, fitted=files[1]))
-    return Made(files, predicted, model.accuracy, model.tested, complete)
+    file, amends = f"{stem}+{uuid.uuid4().hex}.safetensors", f"{stem}.safetensors"
+    _write(folder / file, partial(model.save_changes, fitted=amends))
+    return Made(file, predicted, model.accuracy, model.tested, amends, complete)
 
 
 def _write(path: Path, save: Callable[[Path], None]) -> None:
