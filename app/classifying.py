@@ -7,6 +7,8 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Connection
+
 from app.errors import ConflictError, InvalidInputError, NotFoundError
 from app.labels import write
 from app.searching import Options, Searcher, indexed_file
@@ -14,6 +16,7 @@ from app.store import labels, libraries
 from app.store.catalogue import View
 from app.store.database import Store
 from app.store.labels import GivenLabel
+from app.store.libraries import Library
 from app.workers.scanning import Excerpt, Part, learn_calls, scan
 from retrieval.detector import Detector
 from retrieval.teaching import BACKGROUND
@@ -48,12 +51,16 @@ class Classifier:
             raise InvalidInputError("the threshold must be above 0 and at most 1")
         loaded = self._searcher.loaded(name)
         with self._store.read() as db:
-            given = labels.of_library(db, libraries.get(db, name))
-        if not given:
-            raise ConflictError(f"the library {name!r} has no labels to classify with; label some of its sounds first")
+            library = libraries.get(db, name)
+            if not labels.exist(db, library):
+                raise ConflictError(
+                    f"the library {name!r} has no labels to classify with; label some of its sounds first"
+                )
+            given = labels.of_library(db, library, only_ranges=True)
+            classes = _call_classes(db, library, given)
         whole = self._searcher.by_file(name, path, options)["query"]
 
-        detector, warnings = self._detector(name, given)
+        detector, warnings = self._detector(name, given, classes)
         others = set(loaded.model.classes) - {BACKGROUND, *(detector.classes if detector else ())}
         part = Part(path, start or 0.0, end, self._store.settings.max_query_seconds)
         duration, calls, windows = self._run(scan, part, detector, threshold, loaded.recipe if others else None)
@@ -63,8 +70,8 @@ class Classifier:
         ]
         return {**whole, "duration": round(duration, 3), "timeline": timeline, "warnings": warnings}
 
-    def _detector(self, name: str, given: Given) -> tuple[Detector | None, list[str]]:
-        classes, warnings = _call_classes(given), []
+    def _detector(self, name: str, given: Given, classes: tuple[str, ...]) -> tuple[Detector | None, list[str]]:
+        warnings = []
         excerpts: list[Excerpt] = []
         for sound_id, calls in _choose_calls(given, classes).items():
             try:
@@ -91,11 +98,11 @@ def _ranges(given: Sequence[GivenLabel]) -> Iterator[tuple[GivenLabel, Seconds, 
     return ((label, label.start, label.end) for label in given if label.start is not None and label.end is not None)
 
 
-def _call_classes(given: Given) -> tuple[str, ...]:
+def _call_classes(db: Connection, library: Library, given: Given) -> tuple[str, ...]:
     """The classes most of whose labels are ranges shorter than a window: those with the most, if there are too many."""
     every = list(chain.from_iterable(given.values()))
-    counts = Counter(label.name for label in every)
     short = Counter(sorted(label.name for label, start, end in _ranges(every) if end - start < LENGTH))
+    counts = labels.counts(db, library, short)
     return tuple([name for name, count in short.most_common() if 2 * count > counts[name]][:MOST_CALL_CLASSES])
 
 

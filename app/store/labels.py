@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.labels.names import label_key
 from app.store import blocks, libraries
@@ -39,12 +39,25 @@ def of_sound(db: Connection, sound_id: int) -> list[GivenLabel]:
     return [GivenLabel(*row) for row in rows]
 
 
-def of_library(db: Connection, library: Library) -> dict[int, list[GivenLabel]]:
+def of_library(db: Connection, library: Library, *, only_ranges: bool = False) -> dict[int, list[GivenLabel]]:
     query = select(labels.c.sound_id, *_COLUMNS).join(sounds).where(sounds.c.library_id == library.id)
+    if only_ranges:
+        query = query.where(labels.c.end.is_not(None))
     given = defaultdict(list)
     for sound_id, *rest in db.execute(query.order_by(labels.c.id)).all():
         given[sound_id].append(GivenLabel(*rest))
     return dict(given)
+
+
+def exist(db: Connection, library: Library) -> bool:
+    return db.scalar(select(labels.c.id).join(sounds).where(sounds.c.library_id == library.id).limit(1)) is not None
+
+
+def counts(db: Connection, library: Library, wanted: Iterable[str]) -> dict[str, int]:
+    """How many labels have each of some names."""
+    query = select(labels.c.name, func.count()).join(sounds).where(sounds.c.library_id == library.id)
+    query = query.group_by(labels.c.name)
+    return {name: n for batch in batches(wanted) for name, n in db.execute(query.where(labels.c.name.in_(batch)))}
 
 
 def names(db: Connection, library: Library) -> list[str]:

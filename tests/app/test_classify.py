@@ -44,6 +44,20 @@ def test_labelled_ranges_teach_short_calls(store, annotated):
     assert (starts(part), part["duration"], part["warnings"]) == ([("rasp", 6)], 3, [])
 
 
+def test_a_class_is_one_of_short_calls_only_if_most_of_its_labels_are(store, annotated, tmp_path):
+    (tmp_path / "field" / "a.wav").unlink()  # So a warning shows that calls were to be learnt from it.
+
+    def learns_calls(*names):
+        files = {f"{name}/{number}.wav": clip("tone", number) for number, name in enumerate(names)}
+        rows = "".join(f"{path},{path.partition('/')[0]}\n" for path in files)
+        folder = write(tmp_path / "whole", files | {"labels.csv": f"filename,label\n{rows}"})
+        run_index(store, folder, folder / "labels.csv")
+        return bool(classifier(store).classify("default", annotated)["warnings"])
+
+    assert learns_calls("beep", "beep", "rasp")
+    assert not learns_calls("beep", "beep", "rasp", "rasp")
+
+
 def test_annotated_audio_that_has_gone_is_reported(store, annotated, tmp_path):
     (tmp_path / "field" / "a.wav").unlink()
     (warning,) = classifier(store).classify("default", annotated)["warnings"]
