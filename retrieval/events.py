@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from retrieval.linalg import batches
 from retrieval.spectra import hann, mel_filters

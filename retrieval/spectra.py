@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
+import scipy  # It loads scipy.fft on first use, which spares whatever analyses no audio a slow import.
 
 from retrieval.linalg import batches
 from retrieval.types import Array, Hertz

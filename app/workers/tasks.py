@@ -83,6 +83,7 @@ def embed_text(recipe: Recipe, text: str) -> Array:
 def warm_up(recipes: Sequence[Recipe]) -> None:
     """Pay for imports, encoders and first runs before a query has to."""
     import numpy as np
+    import scipy.fft  # noqa: F401
 
     import app.audio.decode  # noqa: F401
     import retrieval.analysis  # noqa: F401

@@ -1,7 +1,7 @@
 """Mel-frequency cepstral coefficients and their changes, pooled over time."""
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from retrieval.clip import Clip
 from retrieval.features.base import Description, Feature, frame_weights, moments

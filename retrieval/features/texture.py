@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from retrieval.clip import Clip
 from retrieval.features.base import Description, Feature, frame_weights, moments

@@ -39,10 +39,11 @@ def imports_of(home, *args):
 
 
 def test_quick_paths_import_nothing_heavy(home):
-    heavy = {"numpy", "av", "alembic", "sklearn", "fastapi", "httpx", "rich"}
+    heavy = {"numpy", "av", "alembic", "sklearn", "fastapi", "httpx", "rich", "scipy.fft"}
     assert imports_of(home, "--help") & (heavy | {"sqlalchemy", "pydantic"}) == set()
     assert imports_of(home, "index", "sounds", "--labels", "sounds/labels.csv", "--preset", "offline") & heavy == set()
-    assert imports_of(home, "search", "query.wav") & heavy == {"numpy", "av"}
+    assert imports_of(home, "search", "query.wav") & heavy == {"numpy", "av", "scipy.fft"}
+    assert imports_of(home, "search", "--keywords", "hiss") & heavy == {"numpy"}
 
 
 def test_search_prints_json_or_plain_text(home):
