@@ -5,6 +5,7 @@
 
 PYTHON ?= python3
 VENV ?= .venv
+PYTEST = $(VENV)/bin/pytest --numprocesses 2 --dist loadfile $(OPTIONS)
 
 # The recipes read these from the environment, so that spaces and quotes in a path stay text.
 export SOUNDS LABELS
@@ -17,10 +18,10 @@ run: $(VENV)/.run
 	exec $(VENV)/bin/soundalike serve "$$@" $(OPTIONS)
 
 test: $(VENV)/.test
-	$(VENV)/bin/pytest $(OPTIONS)
+	$(PYTEST)
 
 test-postgres: $(VENV)/.test
-	.ci/with-postgres $(VENV)/bin/pytest $(OPTIONS)
+	.ci/with-postgres $(PYTEST)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(VENV)/bin/ruff check .
