@@ -19,7 +19,7 @@ from app.backup.format import SoundRecord
 from app.backup.reading import Backup, damaged, open_backup, sources
 from app.errors import ConflictError, ForbiddenError
 from app.failures import EXPECTED
-from app.indexing.fitting import refit
+from app.indexing.fitting import OUTDATED, refit
 from app.indexing.report import Progress, Report
 from app.indexing.scan import is_within
 from app.indexing.upkeep import discard, exclusive
@@ -216,7 +216,7 @@ def _fit(store: Store, library: Library, backup: Backup, report: Report) -> None
     from retrieval.analysis import prepare
 
     if backup.preset.analysis_key != library.analysis_key:
-        report.warnings.append((library.name, "was analysed by another release; index it again before searching"))
+        report.warnings.append((library.name, OUTDATED))
         return
     try:
         refit(store, library.name)

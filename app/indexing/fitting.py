@@ -18,6 +18,8 @@ from retrieval.preset import Preset
 if TYPE_CHECKING:
     from app.indexing.modelling import Made
 
+OUTDATED = "was analysed by another release; index its folder again, or send an ingest that only names its preset"
+
 
 def model_path(store: Store, library: Library) -> Path | None:
     """The published model, if it is there and this release can read it. It may lag behind the library."""
@@ -46,7 +48,7 @@ def refit(store: Store, name: str, *, wait: bool = True) -> None:
                 if library is None or not needs_fit(store, library):
                     return
                 if Preset.from_json(library.preset).analysis_key != library.analysis_key:
-                    raise ConflictError(f"the library {name!r} was analysed by another release; index it again")
+                    raise ConflictError(f"the library {name!r} {OUTDATED}")
                 from app.indexing.modelling import make_model
 
                 made = make_model(db, library, store.library_dir(library.uid), model_path(store, library))

@@ -95,10 +95,22 @@ def test_queries_use_the_old_preset_while_the_old_model_answers(store, folder, r
 
 def test_analyses_of_another_release_are_never_searched(store, folder, ranking, monkeypatch):
     monkeypatch.setattr(preset, "ANALYSIS_VERSION", preset.ANALYSIS_VERSION + 1)
-    with pytest.raises(ConflictError, match="index it again"):
+    with pytest.raises(ConflictError, match="index its folder again"):
         searcher(store, partial(refit, store)).by_sound("default", 1, Options())
     assert counts(run_index(store, folder, preset=None)) == (6, 0, 0, 0)
     assert searcher(store).by_sound("default", 1, Options()) == ranking
+
+
+def test_naming_the_preset_analyses_another_releases_uploads_again(store, monkeypatch):
+    def deliver(into, report):
+        write(into, files := clips(1))
+        return {name: name for name in files}
+
+    indexer.index(store, indexer.Order("default", deliver=deliver, preset="offline"))
+    before = searcher(store).by_sound("default", 1, Options())
+    monkeypatch.setattr(preset, "ANALYSIS_VERSION", preset.ANALYSIS_VERSION + 1)
+    assert counts(indexer.index(store, indexer.Order("default", preset="offline"))) == (3, 0, 0, 0)
+    assert searcher(store).by_sound("default", 1, Options()) == before
 
 
 def test_deleting_a_library_does_not_rob_a_run_that_counts_on_its_analyses(store, folder, ranking, monkeypatch):
