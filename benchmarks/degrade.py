@@ -38,6 +38,8 @@ def encode(signal: Array, rate: Hertz, encoding: Encoding) -> bytes:
     with av.open(file, "w", encoding.container) as output:
         stream = cast(av.AudioStream, output.add_stream(encoding.codec, rate=encoding.rate, layout="mono"))
         stream.codec_context.bit_rate = encoding.bit_rate
+        if encoding.codec == "mp3":  # With a bit reservoir, LAME holds back more than FFmpeg 9.1 has room to flush.
+            stream.codec_context.options = {"reservoir": "0"}
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()
 

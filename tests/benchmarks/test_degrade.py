@@ -12,6 +12,11 @@ def test_mp3_is_the_same_wave_at_a_quarter_of_the_level():
     assert decode(degrade.as_quiet_mp3(tone(), RATE))[1].media_type == "audio/mpeg"
 
 
+def test_a_clip_that_fills_every_frame_becomes_an_mp3_of_128_kilobits():
+    noise = np.random.default_rng(0).normal(0, 0.2, 5 * RATE)
+    assert len(degrade.as_quiet_mp3(noise, RATE)) == pytest.approx(5 * 128_000 / 8, rel=0.03)
+
+
 def test_loudest_second():
     signal = np.concatenate([np.full(20000, 0.1), np.full(RATE, 0.5), np.full(9000, 0.2)])
     assert np.array_equal(degrade.loudest_second(signal, RATE), np.full(RATE, 0.5))
