@@ -18,7 +18,10 @@ from retrieval.preset import Preset
 if TYPE_CHECKING:
     from app.indexing.modelling import Made
 
-OUTDATED = "was analysed by another release; index its folder again, or send an ingest that only names its preset"
+OUTDATED = (
+    "was analysed by another release; index its folder again or, if it has only uploads, "
+    "send an ingest with its preset and no files"
+)
 
 
 def model_path(store: Store, library: Library) -> Path | None:
